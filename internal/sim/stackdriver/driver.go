@@ -43,6 +43,9 @@ type Driver struct {
 	ConfigurationTime time.Duration
 	// RollbackOff chooses between the answers that AWS doesn't document.
 	RollbackOff RollbackOff
+	// RollbackInResourceStatus logs a resource's undoing in its stack's rollback as UPDATE_ROLLBACK_…,
+	// which the API allows, and not as UPDATE_…. The undoing with rollback off is always logged that way.
+	RollbackInResourceStatus bool
 	// OldReplacePolicy makes a replaced resource follow the UpdateReplacePolicy
 	// that it was deployed with, not that of the template which replaces it.
 	OldReplacePolicy bool

@@ -74,7 +74,7 @@ func (s *stack) mirrorFailure(ctx context.Context, tried *resource) *resource {
 		return tried
 	}
 	restored := *old
-	if s.withEvents(&restored, "UPDATE", func() error { return s.revert(ctx, &restored, tried) }) != nil {
+	if s.withEvents(&restored, "UPDATE_ROLLBACK", func() error { return s.revert(ctx, &restored, tried) }) != nil {
 		return tried
 	}
 	return &restored

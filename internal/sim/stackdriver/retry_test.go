@@ -79,3 +79,33 @@ func TestCancelledUpdateRollsBackWithoutWaiting(t *testing.T) {
 		b.ExpectText(heard(), "Update x 1 2, Update x 2 1")
 	})
 }
+
+func TestAResourcesOwnEventsInARollback(t *testing.T) {
+	const tried = "app UPDATE_IN_PROGRESS, R UPDATE_IN_PROGRESS, R UPDATE_FAILED, "
+	const rolledBack = "app UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS, app UPDATE_ROLLBACK_COMPLETE, "
+	for name, c := range map[string]struct {
+		rollbackOff, inResourceStatus bool
+		refuseUndoing                 string
+		want                          string
+	}{
+		"rollback off":          {true, false, "", "R UPDATE_ROLLBACK_IN_PROGRESS, R UPDATE_ROLLBACK_COMPLETE, app UPDATE_FAILED, "},
+		"rollback off, refused": {true, false, "Update", "R UPDATE_ROLLBACK_IN_PROGRESS, R UPDATE_ROLLBACK_FAILED, app UPDATE_FAILED, "},
+		"as an update":          {false, false, "", "app UPDATE_ROLLBACK_IN_PROGRESS, R UPDATE_IN_PROGRESS, R UPDATE_COMPLETE, " + rolledBack},
+		"as a rollback":         {false, true, "", "app UPDATE_ROLLBACK_IN_PROGRESS, R UPDATE_ROLLBACK_IN_PROGRESS, R UPDATE_ROLLBACK_COMPLETE, " + rolledBack},
+	} {
+		Run(t, awssim.Options{}, func(b *Bed) {
+			installPuppet(b)
+			b.Driver.RollbackOff.MirrorUpdate, b.Driver.RollbackInResourceStatus = true, c.inResourceStatus
+			b.Stack("app", East).Deploy(one(orders{Value: "1", Refuse: c.refuseUndoing}))
+			next := one(orders{Value: "2", Refuse: "Update"}).Template()
+			outcome, err := b.Driver.Deploy(context.Background(), stackdriver.Deployment{Name: "app", Region: East, Template: next, DisableRollback: c.rollbackOff})
+			got := ""
+			for _, event := range outcome.Events {
+				got += event.LogicalID + " " + event.Status + ", "
+			}
+			if err != nil || got != tried+c.want {
+				t.Errorf("%s: %v\n got %q\nwant %q", name, err, got, tried+c.want)
+			}
+		})
+	}
+}

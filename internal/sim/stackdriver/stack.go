@@ -208,13 +208,17 @@ func (s *stack) rollbackStatus() string {
 func (s *stack) rollBack(ctx context.Context) error {
 	s.setStatus("UPDATE_ROLLBACK_IN_PROGRESS")
 	time.Sleep(s.driver.RollbackPause)
+	verb := "UPDATE"
+	if s.driver.RollbackInResourceStatus {
+		verb = "UPDATE_ROLLBACK"
+	}
 	err := walk(s.stable.needs, func(logicalID string) error {
 		old, tried := s.resource(s.stable, logicalID), s.resource(s.current, logicalID)
 		if old == nil || tried == nil || !tried.updated || tried.id != old.id {
 			return nil
 		}
 		restored := *old
-		err := s.withEvents(&restored, "UPDATE", func() error { return s.revert(ctx, &restored, tried) })
+		err := s.withEvents(&restored, verb, func() error { return s.revert(ctx, &restored, tried) })
 		if err == nil {
 			tried.updated = false
 			s.record(s.stable, logicalID, &restored)
