@@ -34,7 +34,9 @@ func drawEvidence(t *rapid.T) awssim.Options {
 }
 
 // drawPace chooses how CloudFormation goes from one request to the next.
-func drawPace(t *rapid.T, b *Bed) {
+func drawPace(t *rapid.T, b *Bed, evidence awssim.Options) {
+	// Two unrelated forms share a draw, since one draw more would give each kept seed another history.
+	b.Driver.RollbackInResourceStatus = evidence.ExpiresURLs
 	b.Driver.Pause = drawSeconds(t, "pause", 10, 2, 0)
 	b.Driver.RollbackPause = drawSeconds(t, "rollback pause", 2, 0)
 	b.Driver.ConfigurationTime = drawSeconds(t, "configuration time", 0, 1)

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cfnhandlers/cfnhandlers/internal/aws/stacks"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
 	. "github.com/cfnhandlers/cfnhandlers/internal/sim/testbed"
 )
@@ -90,6 +91,20 @@ func TestStoriesHoldBackToBack(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestARollbackIsKnownByTheResourcesOwnStatus(t *testing.T) {
+	Run(t, awssim.Options{}, func(b *Bed) {
+		b.Driver.RollbackInResourceStatus = true
+		stack := b.Stack("producer", East)
+		stack.Deploy(writing(Values{a: "1"}))
+		b.Later(time.Minute, func() { b.Stack("consumer", West).Deploy(Resources{"Reader": Reader(West, z)}) })
+		stack.RollBack(writing(Values{a: "1", z: "1"}).FailAt(180))
+		expectWorld(b, "/app/a=1 owner:producer; /app/z=1 hold:consumer retired; ")
+		if waited := span(b.Last("Writer", "Update")); waited >= stacks.ReadLag.Seconds() {
+			t.Errorf("the rollback waited %.1f s of simulated time for an event that was there", waited)
+		}
+	})
 }
 
 func TestAnyOneReadOfAStackMayBeStale(t *testing.T) {

@@ -184,7 +184,7 @@ func TestRandomHistoriesOfExports(t *testing.T) {
 		options.Recreation = rapid.SampledFrom([]awssim.Recreation{awssim.RecreationWorks, awssim.RecreationRefused, awssim.RecreationLost}).Draw(t, "recreation")
 		return options
 	}, func(t *rapid.T, b *Bed) {
-		drawPace(t, b)
+		drawPace(t, b, options)
 		l := &ledger{
 			Bed: b, producers: []Stack{b.Stack("producer", East), b.Stack("producer", EU)}, consumers: []Stack{b.Stack("consumer", West), b.Stack("consumer", EU)},
 			exported: map[Stack]Values{}, imported: map[Stack][]string{}, halfDeleted: map[Stack]bool{}, undoing: map[string]Stack{},

@@ -54,7 +54,7 @@ func TestRandomHistoriesOfProfiles(t *testing.T) {
 		options.ProfileTime, options.BusyBeforeTaken = 6*time.Second, rapid.Bool().Draw(t, "busy before taken")
 		return options
 	}, func(t *rapid.T, b *Bed) {
-		drawPace(t, b)
+		drawPace(t, b, options)
 		stranger := &awssim.Profile{Name: "theirs", Role: PodRole, Status: "ACTIVE", Selectors: []awssim.Selector{{Namespace: "stranger"}}}
 		b.EditProd(func(c *awssim.Cluster) { c.Profiles = append(c.Profiles, stranger) })
 		untouched := JSON(stranger)

@@ -195,3 +195,34 @@ func TestATwinWhoseWriteLandsAfterTheRollbackUndoesIt(t *testing.T) {
 		expectWorld(b, "")
 	})
 }
+
+// Dropping an import gives a reader a new physical id, and one of its two ids is then deleted.
+func TestAStalledTwinOfAReplacementKeepsTheHoldsOfTheIDThatStays(t *testing.T) {
+	const free, held = "owner:producer", "owner:producer hold:consumer cdk:consumer"
+	dropping := Resources{"Reader": CDKReader(West, "consumer", z)}
+	for _, c := range []struct {
+		name    string
+		update  Resources
+		dropped string
+	}{{"rolled back", dropping.ThenFail(), held}, {"deployed", dropping, free}} {
+		for _, lag := range []time.Duration{0, 2 * time.Second} {
+			for _, pause := range []time.Duration{0, 2 * time.Second} {
+				t.Run(fmt.Sprint(c.name, "/lag ", lag, "/pause ", pause), func(t *testing.T) {
+					Run(t, awssim.Options{EventLag: lag, ReadLag: lag}, func(b *Bed) {
+						b.Driver.Pause, b.Driver.RollbackPause = pause, pause
+						b.Stack("producer", East).Deploy(writing(Values{a: "1", z: "2"}))
+						consumer := b.Stack("consumer", West)
+						consumer.Deploy(Resources{"Reader": CDKReader(West, "consumer", a, z)})
+						b.Idle()
+						b.Repeat(func(stackdriver.Request) (time.Duration, bool) { return 3 * time.Second, true })
+						b.Before(2, "ListTagsForResource", func() awssim.Fault { return awssim.Hang })
+						consumer.Try(c.update)
+						b.Idle()
+						b.ExpectMarks(West, a, c.dropped)
+						b.ExpectMarks(West, z, held)
+					})
+				})
+			}
+		}
+	}
+}

@@ -25,7 +25,7 @@ func ParseTags(tags map[string]string) Tags {
 
 // add reports whether it understood the tag.
 func (t *Tags) add(key, value string) bool {
-	// The first release wrote three fields, and later ones may add more.
+	// The fourth field is optional, and a later release may add more.
 	fields := strings.Fields(value)
 	if len(fields) < 3 {
 		return false

@@ -35,7 +35,7 @@ type Mark struct {
 	// Since is when the tag was first written.
 	Since time.Time
 	// Sent is when CloudFormation sent the request that last wrote the tag, so that an
-	// older one can see that it is late. It is zero in tags of the first release.
+	// older one can see that it is late. It is zero if the tag has no fourth field.
 	Sent time.Time
 }
 

@@ -13,8 +13,8 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/stacks"
 )
 
-// findingLife limits the trust in a finding where tags say nothing new. Readers
-// of the first release could take up an old hold again without renewing it.
+// findingLife limits the trust in a finding where tags say nothing new: CDK's tag, and
+// a hold without the time of its request, look the same once they are taken up again.
 const findingLife = time.Minute
 
 var errOtherAccount = errors.New("it is in another account")

@@ -154,7 +154,8 @@ func (e *engine[P, S]) watch(raw *rawRequest[S], requestType RequestType) *watch
 func (e *engine[P, S]) request(raw *rawRequest[S], properties P, w *watch) *Request[P, S] {
 	req := &Request[P, S]{
 		Meta: raw.Meta, Properties: properties, Progress: &raw.Progress.Resource,
-		Type: w.delivery.Type, Arrived: w.Arrived, Kind: w.Kind, Abandoned: w.Abandoned, Deleted: w.Deleted, Awaited: w.Awaited, watch: w,
+		Type: w.delivery.Type, Arrived: w.Arrived, Kind: w.Kind, Abandoned: w.Abandoned,
+		Deleted: w.Standing.resourceIsGone(), Awaited: w.Standing == Awaited, watch: w,
 	}
 	if w.Kind == StackDelete {
 		req.DeletedStackID = cmp.Or(w.DeletedRootID, raw.StackID)
@@ -162,7 +163,7 @@ func (e *engine[P, S]) request(raw *rawRequest[S], properties P, w *watch) *Requ
 	if w.delivery.Type == Update {
 		req.OldProperties, _ = cfnresponse.DecodeProperties[P](raw.OldProperties)
 	}
-	if w.Interrupted {
+	if w.Abandoned.Possible() {
 		// A short ServiceTimeout needs most of its time for the work itself.
 		req.Quiet = w.Arrived.Add(min(lease, raw.ServiceTimeout/6))
 	}

@@ -20,7 +20,11 @@ const (
 
 // attempt is CloudFormation's record of one request to a resource.
 type attempt struct {
-	requestType  RequestType
+	// action is the first part of its statuses, such as UPDATE_ROLLBACK.
+	action      string
+	requestType RequestType
+	// goesBack says that it is part of undoing a failure.
+	goesBack     bool
 	began, ended time.Time
 	outcome      outcome
 	// stackStatus is the stack's when the attempt began.
@@ -39,7 +43,7 @@ type history struct {
 	knownIDs []string
 }
 
-var requestTypes = map[string]RequestType{"CREATE": Create, "UPDATE": Update, "DELETE": Delete}
+var requestTypes = map[string]RequestType{"CREATE": Create, "UPDATE": Update, "UPDATE_ROLLBACK": Update, "DELETE": Delete}
 
 func readHistory(events []stacks.Event, logicalID string) history {
 	var h history
@@ -47,9 +51,7 @@ func readHistory(events []stacks.Event, logicalID string) history {
 		switch event.LogicalID {
 		case "":
 			// CloudFormation changes a stack's status only once it has stopped waiting for its resources.
-			if last := h.openAttempt(); last != nil {
-				last.outcome, last.ended = failed, event.Time
-			}
+			h.giveUpWaiting(event.Time)
 			h.statuses = append(h.statuses, event)
 		case logicalID:
 			h.addResourceEvent(event)
@@ -58,19 +60,28 @@ func readHistory(events []stacks.Event, logicalID string) history {
 	return h
 }
 
+// splitStatus takes a resource's status apart: UPDATE_ROLLBACK_FAILED is the action UPDATE_ROLLBACK in the state FAILED.
+func splitStatus(status string) (action, state string) {
+	for _, state := range []string{"IN_PROGRESS", "COMPLETE", "FAILED", "SKIPPED"} {
+		if action, found := strings.CutSuffix(status, "_"+state); found {
+			return action, state
+		}
+	}
+	return status, ""
+}
+
 func (h *history) addResourceEvent(event stacks.Event) {
-	verb, state, _ := strings.Cut(event.Status, "_")
-	if state == "SKIPPED" || state == "COMPLETE" && verb != "DELETE" {
+	action, state := splitStatus(event.Status)
+	if state == "SKIPPED" || state == "COMPLETE" && action != "DELETE" {
 		h.knownIDs = append(h.knownIDs, event.PhysicalID)
 	}
 	if event.Status == "DELETE_COMPLETE" {
 		// A profile's name can be used again.
 		h.knownIDs = slices.DeleteFunc(h.knownIDs, func(id string) bool { return id == event.PhysicalID })
 	}
-	if state == "IN_PROGRESS" && h.openAttempt() == nil {
-		h.attempts = append(h.attempts, attempt{
-			requestType: requestTypes[verb], began: event.Time, stackStatus: h.status(), statusesBefore: len(h.statuses),
-		})
+	// One attempt may log IN_PROGRESS several times.
+	if current := h.openAttempt(); state == "IN_PROGRESS" && (current == nil || current.action != action) {
+		h.beginAttempt(action, event.Time)
 	}
 	current := h.openAttempt()
 	if current == nil {
@@ -82,6 +93,24 @@ func (h *history) addResourceEvent(event stacks.Event) {
 		current.outcome, current.ended = completed, event.Time
 	case "FAILED":
 		current.outcome, current.ended = failed, event.Time
+	}
+}
+
+func (h *history) beginAttempt(action string, at time.Time) {
+	h.giveUpWaiting(at)
+	a := attempt{action: action, requestType: requestTypes[action], began: at, stackStatus: h.status(), statusesBefore: len(h.statuses)}
+	// With rollback off, a failed Update is undone while the stack still goes forward. AWS
+	// doesn't say that a custom resource's events always call that a rollback.
+	last := len(h.attempts) - 1
+	mirrorsFailure := action == "UPDATE" && last >= 0 && h.attempts[last].outcome == failed && h.attempts[last].statusesBefore == a.statusesBefore
+	a.goesBack = isRollback(action) || isRollback(a.stackStatus) || mirrorsFailure
+	h.attempts = append(h.attempts, a)
+}
+
+// giveUpWaiting ends an attempt that has had no answer.
+func (h *history) giveUpWaiting(at time.Time) {
+	if last := h.openAttempt(); last != nil {
+		last.outcome, last.ended = failed, at
 	}
 }
 
@@ -178,14 +207,21 @@ func (h *history) abandonedBefore(index int) Abandoned {
 }
 
 func isFinished(status stacks.Event) bool {
-	return status.Status == "CREATE_COMPLETE" || status.Status == "UPDATE_COMPLETE" || status.Status == "UPDATE_ROLLBACK_COMPLETE"
+	return slices.Contains([]string{"CREATE_COMPLETE", "UPDATE_COMPLETE", "UPDATE_ROLLBACK_COMPLETE", "IMPORT_COMPLETE", "IMPORT_ROLLBACK_COMPLETE"}, status.Status)
+}
+
+func (h *history) startsOperationAfter(t time.Time) bool {
+	return slices.ContainsFunc(h.statuses, func(status stacks.Event) bool { return startsOperation(status) && status.Time.After(t) })
 }
 
 func startsOperation(status stacks.Event) bool {
 	return slices.Contains([]string{"CREATE_IN_PROGRESS", "UPDATE_IN_PROGRESS", "IMPORT_IN_PROGRESS", "DELETE_IN_PROGRESS"}, status.Status)
 }
 
-func isRollback(status string) bool { return strings.Contains(status, "ROLLBACK") }
+// isRollback leaves out the rollback of an import, which undoes no request.
+func isRollback(status string) bool {
+	return strings.HasPrefix(status, "ROLLBACK") || strings.HasPrefix(status, "UPDATE_ROLLBACK")
+}
 
 // enoughEvents reports whether the events reach as far back as [Classify] looks.
 func (d Delivery) enoughEvents(newestFirst []stacks.Event) bool {

@@ -1,9 +1,6 @@
 package lifecycle
 
-import (
-	"encoding/json"
-	"time"
-)
+import "time"
 
 // state is what the engine remembers of a request.
 type state struct {
@@ -22,36 +19,8 @@ type state struct {
 	doubted Verdict
 }
 
-// progress is the stored format of hand-over payloads.
+// progress is what one invocation hands over to the next.
 type progress[S any] struct {
 	Engine   state
 	Resource S
-}
-
-// UnmarshalJSON also reads the first release's payloads, in which the
-// resource's fields lay beside FailingSince and Watch.
-func (p *progress[S]) UnmarshalJSON(data []byte) error {
-	var payload struct {
-		Engine   *state
-		Resource json.RawMessage
-
-		FailingSince time.Time
-		Watch        struct{ Wrote, Cancelled, Superseded bool }
-	}
-	if err := json.Unmarshal(data, &payload); err != nil {
-		return err
-	}
-	if payload.Engine != nil {
-		p.Engine = *payload.Engine
-		return json.Unmarshal(payload.Resource, &p.Resource)
-	}
-
-	// Any other kind is found again from the stack.
-	p.Engine = state{Wrote: payload.Watch.Wrote, Outage: outage{payload.FailingSince}}
-	if payload.Watch.Cancelled {
-		p.Engine.Kind = Cancelled
-	} else if payload.Watch.Superseded {
-		p.Engine.Kind = LateRepeat
-	}
-	return json.Unmarshal(data, &p.Resource)
 }

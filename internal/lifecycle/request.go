@@ -4,20 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/awsclient"
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/stacks"
 	"github.com/cfnhandlers/cfnhandlers/pkg/cfnresponse"
 )
-
-// Covers reports whether something that was marked at the given time, by the
-// resource with the given token of its physical id, was abandoned.
-func (a Abandoned) Covers(marked time.Time, idToken string) bool {
-	known := slices.ContainsFunc(a.KnownIDs, func(id string) bool { return stacks.Token(id) == idToken })
-	return !a.Since.IsZero() && !marked.Before(a.Since) && !known
-}
 
 // Request is a request from CloudFormation, classified.
 type Request[P, S any] struct {
@@ -32,7 +24,7 @@ type Request[P, S any] struct {
 	Arrived   time.Time
 	Kind      Kind
 	Abandoned Abandoned
-	// Deleted tells Undo that the resource is gone, so that nothing is to be put back.
+	// Deleted tells Undo that the request's PhysicalID is gone, so that nothing is to be put back.
 	Deleted bool
 	// DeletedStackID goes with the kind StackDelete: the resource's own stack or, if that is deleted too, its root.
 	DeletedStackID string

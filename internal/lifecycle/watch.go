@@ -86,9 +86,9 @@ func (w *watch) look(ctx context.Context) error {
 			w.log.Warn("the stack can't be read in full, so what is in doubt is left as it is", zap.String("cause", awsclient.Brief(err)))
 		}
 	case verdict.Kind == Cancelled, verdict.Kind == LateRepeat && w.Kind != Cancelled:
-		w.Kind, w.Deleted, w.MustNotWrite = verdict.Kind, verdict.Deleted, verdict.MustNotWrite
-	default:
-		w.MustNotWrite = w.MustNotWrite || verdict.MustNotWrite
+		w.Kind, w.Standing = verdict.Kind, verdict.Standing
+	case w.Standing.mayWrite() && !verdict.Standing.mayWrite():
+		w.Standing = Over
 	}
 	return nil
 }
@@ -96,24 +96,29 @@ func (w *watch) look(ctx context.Context) error {
 // needsAnotherLook holds back a doubtful verdict until the evidence has had time to
 // catch up, and two looks in a row agree. A stale answer can follow a fresh one.
 func (w *watch) needsAnotherLook(verdict Verdict, now time.Time) bool {
-	if !verdict.Doubtful || !w.isNews(verdict) {
+	if !w.current().mayBeStale(verdict) || !w.isNews(verdict) {
 		return false
 	}
-	agrees := verdict.Kind == w.doubted.Kind && verdict.MustNotWrite == w.doubted.MustNotWrite
+	agrees := verdict.Kind == w.doubted.Kind && verdict.Standing.mayWrite() == w.doubted.Standing.mayWrite()
 	w.DoubtSince, w.doubted = cmp.Or(w.DoubtSince, now), verdict
 	return !agrees || now.Sub(w.DoubtSince) <= stacks.ReadLag
 }
 
 // isNews reports whether the verdict would change what the request does.
 func (w *watch) isNews(verdict Verdict) bool {
-	stops := verdict.Kind == Cancelled || verdict.Kind == LateRepeat
-	return w.Kind == "" || stops && verdict.Kind != w.Kind || verdict.MustNotWrite && !w.MustNotWrite
+	return w.Kind == "" || verdict.Kind.stops() && verdict.Kind != w.Kind || w.Standing.mayWrite() && !verdict.Standing.mayWrite()
+}
+
+// current returns the delivery with what has become of it so far.
+func (w *watch) current() Delivery {
+	d := w.delivery
+	d.Earlier, d.Wrote = w.Verdict, w.Wrote
+	return d
 }
 
 // classify reads as much evidence as it takes. With an error it still returns the best verdict to be had.
 func (w *watch) classify(ctx context.Context) (Verdict, error) {
-	d, ref := w.delivery, stacks.ParseID(w.delivery.StackID)
-	d.Earlier, d.Wrote = w.Verdict, w.Wrote
+	d, ref := w.current(), stacks.ParseID(w.delivery.StackID)
 
 	events, eventsErr := w.stacks.Events(ctx, ref, d.enoughEvents)
 	evidence := Evidence{Events: events}
@@ -151,7 +156,7 @@ func (w *watch) beforeWrite(ctx context.Context, oldest time.Duration) error {
 	if w.writing {
 		oldest = lease
 	}
-	deleted := w.Deleted
+	wasGone := w.Standing.resourceIsGone()
 	if w.stopped() == nil && time.Since(w.LastLook) >= oldest {
 		if err := w.look(ctx); err != nil {
 			return err
@@ -160,9 +165,9 @@ func (w *watch) beforeWrite(ctx context.Context, oldest time.Duration) error {
 	switch {
 	case w.stopped() != nil:
 		return w.stopped()
-	case w.MustNotWrite:
+	case !w.Standing.mayWrite():
 		return ErrLateRepeat
-	case w.Deleted != deleted:
+	case w.Standing.resourceIsGone() != wasGone:
 		return cfnresponse.NotYet("a new plan, since the resource has been deleted", 0)
 	}
 	w.writing, w.Wrote = true, true
@@ -171,8 +176,8 @@ func (w *watch) beforeWrite(ctx context.Context, oldest time.Duration) error {
 
 func (w *watch) isLatest(ctx context.Context, asOf time.Time) bool {
 	defer w.lock()()
-	if w.Identified && w.LastLook.Before(asOf) && w.look(ctx) != nil {
+	if w.Basis != OwnEvent || w.LastLook.Before(asOf) && w.look(ctx) != nil {
 		return false
 	}
-	return w.Identified && !w.MustNotWrite && w.stopped() == nil
+	return w.Standing.mayWrite() && w.stopped() == nil
 }

@@ -17,7 +17,7 @@ const (
 	maxPayload = 1 << 20
 )
 
-// handOver is a stored format: a payload written by one release may be read by the next.
+// handOver lives for one request. Its Version lets a release refuse a payload that it would misread.
 type handOver struct {
 	Version    int
 	Sent       time.Time

@@ -14,7 +14,7 @@ import (
 // under a name that CloudFormation never learnt and so will send no Delete for.
 func (p *pass) removeAbandoned(ctx context.Context, props Properties) error {
 	progress, c := p.req.Progress, p.clusterOf(props)
-	if !progress.Searched && (!p.req.Abandoned.Since.IsZero() || p.req.Abandoned.Unsure) {
+	if !progress.Searched && p.req.Abandoned.Possible() {
 		doomed, err := p.search(ctx, c, props.spec().Name)
 		if err = p.pardonDenial(err); err != nil {
 			return err
