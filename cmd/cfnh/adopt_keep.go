@@ -14,8 +14,8 @@ import (
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/adopt"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/adopt/keep"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/deployed"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/keep"
 )
 
 // keepFlags are adopt's flags for keeping what is in use.

@@ -13,8 +13,8 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/stacks"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/deployed"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
 )
 
 type checkFlags struct {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/cfnhandlers/cfnhandlers/conformance/internal/tools"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/deployed"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/model"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
 )
 
 // program answers each line of JSON with another, until the test ends.

@@ -46,7 +46,7 @@ func (s Stack) Gone() bool { return s.Status == "" || s.Status == types.StackSta
 func (s Stack) AtRest() bool {
 	switch s.Status {
 	case types.StackStatusCreateComplete, types.StackStatusUpdateComplete,
-		types.StackStatusUpdateRollbackComplete, types.StackStatusImportComplete:
+		types.StackStatusUpdateRollbackComplete, types.StackStatusImportComplete, types.StackStatusImportRollbackComplete:
 		return true
 	default:
 		return false

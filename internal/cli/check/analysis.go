@@ -6,10 +6,10 @@ import (
 
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/stacks"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/compare"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/deployed"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/model"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 	"github.com/cfnhandlers/cfnhandlers/internal/exports"
 )
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/awsclient"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/compare"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/model"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 )
 
 // checkBehind warns of holders that still have an earlier value, and that this deploy doesn't bring up to date.

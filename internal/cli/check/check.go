@@ -12,8 +12,8 @@ import (
 
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/stacks"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/deployed"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
 )
 
 // Options says which deploy is meant, and what to report of it.

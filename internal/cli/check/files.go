@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
 )
 

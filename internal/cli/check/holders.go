@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/stacks"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/model"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 )
 
 // Holder is a stack that uses an export.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/compare"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/model"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 	"github.com/cfnhandlers/cfnhandlers/internal/exports"
 )
 

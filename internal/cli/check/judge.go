@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/model"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
 	"github.com/cfnhandlers/cfnhandlers/internal/exports"
 )

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/model"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 )
 
 // edge says that one stack must be deployed before another.

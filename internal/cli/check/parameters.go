@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/awsclient"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/deployed"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/model"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
 )
 
 // readNext reads the assembly's stacks with the parameters that the deploy would give them.

@@ -3,7 +3,7 @@ package check
 import (
 	"slices"
 
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/compare"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 	"github.com/cfnhandlers/cfnhandlers/internal/exports"
 )
 

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
 	"github.com/cfnhandlers/cfnhandlers/internal/exports"
 	"github.com/cfnhandlers/cfnhandlers/internal/resource/catalogue"

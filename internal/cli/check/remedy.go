@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/deployed"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/model"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/display"
 )
 

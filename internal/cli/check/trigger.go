@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/versions"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/sam"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/compare"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 	"github.com/cfnhandlers/cfnhandlers/internal/resource/catalogue"
 )
 

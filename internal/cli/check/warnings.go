@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/schema"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/compare"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 )
 
 // checkUnseen says what an export that is held, and seems unchanged, was taken on trust with.
