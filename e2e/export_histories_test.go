@@ -176,34 +176,33 @@ func (l *ledger) expectDeployedValues() {
 	}
 }
 
-func TestRandomHistoriesOfExports(t *testing.T) {
-	var options awssim.Options
-	Check(t, func(t *rapid.T) awssim.Options {
-		options = drawEvidence(t)
-		options.ReadLag = drawSeconds(t, "lag", 0, 0, 3)
-		options.Recreation = rapid.SampledFrom([]awssim.Recreation{awssim.RecreationWorks, awssim.RecreationRefused, awssim.RecreationLost}).Draw(t, "recreation")
-		return options
-	}, func(t *rapid.T, b *Bed) {
-		drawPace(t, b, options)
-		l := &ledger{
-			Bed: b, producers: []Stack{b.Stack("producer", East), b.Stack("producer", EU)}, consumers: []Stack{b.Stack("consumer", West), b.Stack("consumer", EU)},
-			exported: map[Stack]Values{}, imported: map[Stack][]string{}, halfDeleted: map[Stack]bool{}, undoing: map[string]Stack{},
-			blind: options.DenyStackReads, notUndone: map[string]bool{},
+func TestRandomHistoriesOfExports(t *testing.T) { checkHistories(t, exportHistory) }
+
+func exportHistory(t *rapid.T) {
+	options := drawEvidence(t)
+	options.ReadLag = drawSeconds(t, "lag", 0, 0, 3)
+	options.Recreation = rapid.SampledFrom([]awssim.Recreation{awssim.RecreationWorks, awssim.RecreationRefused, awssim.RecreationLost}).Draw(t, "recreation")
+	b := New(t, options)
+	defer b.Close()
+	drawPace(t, b, options)
+	l := &ledger{
+		Bed: b, producers: []Stack{b.Stack("producer", East), b.Stack("producer", EU)}, consumers: []Stack{b.Stack("consumer", West), b.Stack("consumer", EU)},
+		exported: map[Stack]Values{}, imported: map[Stack][]string{}, halfDeleted: map[Stack]bool{}, undoing: map[string]Stack{},
+		blind: options.DenyStackReads, notUndone: map[string]bool{},
+	}
+	actions := []func(*rapid.T){l.deployProducer, l.deployProducer, l.deployProducer, l.deployConsumer, l.deployConsumer, l.deleteAny}
+	for range rapid.IntRange(3, 14).Draw(t, "steps") {
+		actions[rapid.IntRange(0, len(actions)-1).Draw(t, "action")](t)
+		if rapid.Bool().Draw(t, "stragglers finish") {
+			b.Idle()
+			clear(l.undoing)
+			l.expectDeployedValues()
 		}
-		actions := []func(*rapid.T){l.deployProducer, l.deployProducer, l.deployProducer, l.deployConsumer, l.deployConsumer, l.deleteAny}
-		for range rapid.IntRange(3, 14).Draw(t, "steps") {
-			actions[rapid.IntRange(0, len(actions)-1).Draw(t, "action")](t)
-			if rapid.Bool().Draw(t, "stragglers finish") {
-				b.Idle()
-				clear(l.undoing)
-				l.expectDeployedValues()
-			}
-		}
-		b.Idle()
-		l.expectDeployedValues()
-		b.Inject(nil)
-		l.deleteAll()
-	})
+	}
+	b.Idle()
+	l.expectDeployedValues()
+	b.Inject(nil)
+	l.deleteAll()
 }
 
 // deleteAll expects nothing to be left, or with blind handlers nothing without a mark.

@@ -16,7 +16,7 @@ func TestLaggingReadsAndQuickRecreation(t *testing.T) {
 		for _, recreation := range []awssim.Recreation{awssim.RecreationWorks, awssim.RecreationRefused, awssim.RecreationLost} {
 			for _, s := range exportStories(awssim.Options{ReadLag: lag, Recreation: recreation}) {
 				run(fmt.Sprint(s.name, "/", lag, "/", recreation), func(t *testing.T) {
-					s.tell(t, len(s.steps), func(b *Bed) { expectOneOutcomeEach(b, step{}) })
+					s.tell(t, len(s.steps), func(b *Bed) { expectOneOutcomeEach(b, step{}, b.Exchanges()) })
 				})
 			}
 		}

@@ -47,52 +47,51 @@ func expectProfiles(b *Bed, blind bool, wanted []string) {
 	b.ExpectProfiles(allowed...)
 }
 
-func TestRandomHistoriesOfProfiles(t *testing.T) {
-	var options awssim.Options
-	Check(t, func(t *rapid.T) awssim.Options {
-		options = drawEvidence(t)
-		options.ProfileTime, options.BusyBeforeTaken = 6*time.Second, rapid.Bool().Draw(t, "busy before taken")
-		return options
-	}, func(t *rapid.T, b *Bed) {
-		drawPace(t, b, options)
-		stranger := &awssim.Profile{Name: "theirs", Role: PodRole, Status: "ACTIVE", Selectors: []awssim.Selector{{Namespace: "stranger"}}}
-		b.EditProd(func(c *awssim.Cluster) { c.Profiles = append(c.Profiles, stranger) })
-		untouched := JSON(stranger)
+func TestRandomHistoriesOfProfiles(t *testing.T) { checkHistories(t, profileHistory) }
 
-		stacks := make([]Stack, rapid.IntRange(1, 3).Draw(t, "stacks"))
-		plans, deployed := make([][]profilePlan, len(stacks)), make([]string, len(stacks))
-		for i := range stacks {
-			stacks[i] = b.Stack(fmt.Sprint("app", i), East)
-			for range rapid.IntRange(1, 3).Draw(t, "deployments") {
-				plans[i] = append(plans[i], drawProfilePlan(t, stacks[i].Name))
-			}
+func profileHistory(t *rapid.T) {
+	options := drawEvidence(t)
+	options.ProfileTime, options.BusyBeforeTaken = 6*time.Second, rapid.Bool().Draw(t, "busy before taken")
+	b := New(t, options)
+	defer b.Close()
+	drawPace(t, b, options)
+	stranger := &awssim.Profile{Name: "theirs", Role: PodRole, Status: "ACTIVE", Selectors: []awssim.Selector{{Namespace: "stranger"}}}
+	b.EditProd(func(c *awssim.Cluster) { c.Profiles = append(c.Profiles, stranger) })
+	untouched := JSON(stranger)
+
+	stacks := make([]Stack, rapid.IntRange(1, 3).Draw(t, "stacks"))
+	plans, deployed := make([][]profilePlan, len(stacks)), make([]string, len(stacks))
+	for i := range stacks {
+		stacks[i] = b.Stack(fmt.Sprint("app", i), East)
+		for range rapid.IntRange(1, 3).Draw(t, "deployments") {
+			plans[i] = append(plans[i], drawProfilePlan(t, stacks[i].Name))
 		}
-		b.Inject(drawFaults(t, 80))
-		drawRepeats(t, b)
+	}
+	b.Inject(drawFaults(t, 80))
+	drawRepeats(t, b)
 
-		var all sync.WaitGroup
-		for i, stack := range stacks {
-			all.Go(func() {
-				for _, plan := range plans[i] {
-					switch outcome := plan.run(stack); {
-					case Succeeded(outcome):
-						deployed[i] = plan.namespace
-					case !plan.mayFail || !RolledBack(outcome):
-						t.Errorf("%s is %s: %s", stack.Name, outcome.Status, outcome.Failures())
-					}
+	var all sync.WaitGroup
+	for i, stack := range stacks {
+		all.Go(func() {
+			for _, plan := range plans[i] {
+				switch outcome := plan.run(stack); {
+				case Succeeded(outcome):
+					deployed[i] = plan.namespace
+				case !plan.mayFail || !RolledBack(outcome):
+					t.Errorf("%s is %s: %s", stack.Name, outcome.Status, outcome.Failures())
 				}
-			})
-		}
-		all.Wait()
-		b.Idle()
-		expectProfiles(b, options.DenyStackReads, append(strings.Fields(strings.Join(deployed, " ")), "stranger"))
+			}
+		})
+	}
+	all.Wait()
+	b.Idle()
+	expectProfiles(b, options.DenyStackReads, append(strings.Fields(strings.Join(deployed, " ")), "stranger"))
 
-		for _, stack := range stacks {
-			stack.Delete()
-		}
-		b.Idle()
-		if expectProfiles(b, options.DenyStackReads, []string{"stranger"}); JSON(stranger) != untouched {
-			t.Errorf("the stranger's profile became %s", JSON(stranger))
-		}
-	})
+	for _, stack := range stacks {
+		stack.Delete()
+	}
+	b.Idle()
+	if expectProfiles(b, options.DenyStackReads, []string{"stranger"}); JSON(stranger) != untouched {
+		t.Errorf("the stranger's profile became %s", JSON(stranger))
+	}
 }

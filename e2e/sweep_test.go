@@ -20,6 +20,11 @@ type target struct {
 	nth    int
 }
 
+// writes takes every action for a write, the upload of an answer included, unless its name says that it only reads.
+func (at target) writes() bool {
+	return !slices.ContainsFunc([]string{"Get", "List", "Describe", "AssumeRole"}, func(verb string) bool { return strings.HasPrefix(at.action, verb) })
+}
+
 // targets finds the calls of each step by running it, so a new call is swept without being listed.
 func (s story) targets(t *testing.T) [][]target {
 	found := make([][]target, len(s.steps))
@@ -75,9 +80,10 @@ func (s story) sweep(t *testing.T, faults []awssim.Fault, survive func(*Bed, ste
 
 // survivePassing expects a fault that strikes once to make no difference.
 func survivePassing(b *Bed, s step, at target, fault awssim.Fault) {
+	earlier := len(b.Exchanges())
 	b.Inject(guardHolds(b, at.strike(fault, false)))
 	s.run(b)
-	expectOneOutcomeEach(b, s)
+	expectOneOutcomeEach(b, s, b.Exchanges()[earlier:])
 }
 
 // surviveLasting expects a fault that stays for the whole operation to be
@@ -129,8 +135,8 @@ func guardHolds(b *Bed, choose func(awssim.Call) awssim.Fault) func(awssim.Call)
 }
 
 // expectOneOutcomeEach lets a repeat differ only if it comes after a rollback, when CloudFormation has acted on the first.
-func expectOneOutcomeEach(b *Bed, s step) {
-	for _, e := range b.Exchanges() {
+func expectOneOutcomeEach(b *Bed, s step, exchanges []Exchange) {
+	for _, e := range exchanges {
 		if len(e.Answers) == 0 {
 			b.T.Errorf("the %s of %s was never answered", e.RequestType, e.LogicalID)
 		}
@@ -145,6 +151,48 @@ func expectOneOutcomeEach(b *Bed, s step) {
 func TestEveryCallMeetsEveryFault(t *testing.T) {
 	for _, s := range stories() {
 		s.sweep(t, awssim.Faults(), survivePassing)
+	}
+}
+
+// The sweeps' short form is a sample, which may miss a write. This one strikes them all, in few
+// tellings: the first write of each step, then the second, and so on, with the faults in turn.
+func TestEveryWriteMeetsAFault(t *testing.T) {
+	faults, struck := awssim.Faults(), map[string]int{}
+	for _, s := range stories() {
+		writes, most := s.targets(t), 0
+		for index := range writes {
+			writes[index] = slices.DeleteFunc(writes[index], func(at target) bool { return !at.writes() })
+			most = max(most, len(writes[index]))
+		}
+		for nth := range most {
+			t.Run(fmt.Sprint(s.name, "/write ", nth+1), func(t *testing.T) {
+				s.tell(t, 0, func(b *Bed) {
+					for index, step := range s.steps {
+						if nth >= len(writes[index]) {
+							step.run(b)
+							continue
+						}
+						at := writes[index][nth]
+						fault, before := faults[struck[at.action]%len(faults)], len(b.Calls())
+						t.Logf("step %d: %s %d meets %s", index, at.action, at.nth, fault)
+						survivePassing(b, step, at, fault)
+						b.Inject(nil)
+						if Calls(b.Calls()[before:]).Count(at.action) < at.nth {
+							t.Errorf("step %d never made that call", index)
+						}
+						struck[at.action]++
+					}
+				})
+			})
+		}
+	}
+	for _, action := range []string{
+		"PutParameter", "DeleteParameters", "AddTagsToResource", "RemoveTagsFromResource", "CreateFargateProfile",
+		"DeleteFargateProfile", "TagResource", "UntagResource", "PublishVersion", "DeleteFunction", "InvokeFunction",
+	} {
+		if struck[action] == 0 {
+			t.Errorf("no story makes the call %s", action)
+		}
 	}
 }
 

@@ -1,0 +1,51 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	. "github.com/cfnhandlers/cfnhandlers/internal/sim/testbed"
+)
+
+// checkHistories runs histories on virtual time.
+func checkHistories(t *testing.T, history func(*rapid.T)) {
+	t.Helper()
+	FixSeed(t)
+	rapid.Check(t, func(t *rapid.T) { rapid.SyncTest(t, history) })
+}
+
+// A seed stands for the same history only while the draws stay as they are, so each also has a story of its own.
+func TestHistoriesThatOnceFailed(t *testing.T) {
+	for _, kept := range []struct {
+		history func(*rapid.T)
+		seed    uint64
+	}{
+		{exportHistory, 31000048206}, // TestAStalledTwinOfAReplacementKeepsTheHoldsOfTheIDThatStays
+	} {
+		t.Run(fmt.Sprint(kept.seed), func(t *testing.T) {
+			checks := 1
+			if testing.Short() {
+				checks = 5 // rapid runs a fifth
+			}
+			setFlag(t, "rapid.seed", fmt.Sprint(kept.seed))
+			setFlag(t, "rapid.checks", fmt.Sprint(checks))
+			checkHistories(t, kept.history)
+		})
+	}
+}
+
+// setFlag is the only way to give rapid a seed. The test must not be parallel.
+func setFlag(t *testing.T, name, value string) {
+	t.Helper()
+	set := func(value string) {
+		if err := flag.Set(name, value); err != nil {
+			t.Error(err)
+		}
+	}
+	before := flag.Lookup(name).Value.String()
+	t.Cleanup(func() { set(before) })
+	set(value)
+}
