@@ -226,3 +226,29 @@ func TestAStalledTwinOfAReplacementKeepsTheHoldsOfTheIDThatStays(t *testing.T) {
 		}
 	}
 }
+
+// Retiring an export and taking one back each put one mark in place of the other, in two calls.
+// If a twin's second call lands after the rollback's swap, it removes the only mark.
+func TestATwinThatRemovesTheLastMarkPutsOneBack(t *testing.T) {
+	listed, dropped := writing(Values{a: "1"}, Warn), writing(Values{}, Warn)
+	for name, c := range map[string]struct {
+		before, update Resources
+		want           string
+	}{
+		"retiring":    {listed, dropped, "/app/a=1 owner:producer hold:consumer; "},
+		"taking back": {dropped, listed, "/app/a=1 hold:consumer retired; "},
+	} {
+		t.Run(name, func(t *testing.T) {
+			Run(t, awssim.Options{}, func(b *Bed) {
+				producer := b.Stack("producer", East)
+				producer.Deploy(listed)
+				b.Stack("consumer", West).Deploy(Resources{"Reader": Reader(West, a)})
+				producer.Deploy(c.before)
+				repeatNext(b, time.Second)
+				whileInFlight(b, "RemoveTagsFromResource", func() { time.Sleep(9500 * time.Millisecond) })
+				producer.RollBack(c.update.ThenFail())
+				expectWorld(b, c.want)
+			})
+		})
+	}
+}

@@ -24,6 +24,7 @@ func TestHistoriesThatOnceFailed(t *testing.T) {
 		seed    uint64
 	}{
 		{exportHistory, 31000048206}, // TestAStalledTwinOfAReplacementKeepsTheHoldsOfTheIDThatStays
+		{exportHistory, 31000010296}, // TestATwinThatRemovesTheLastMarkPutsOneBack
 	} {
 		t.Run(fmt.Sprint(kept.seed), func(t *testing.T) {
 			checks := 1

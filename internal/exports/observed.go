@@ -24,6 +24,9 @@ type Observed struct {
 	VersionBefore int64
 	// CreatedUntagged means that this request's overwrite found the parameter gone, and so made a new one.
 	CreatedUntagged bool
+	// SwappedMarks means that this request, now cancelled, had retired the export or taken it
+	// back. Its removal of the one mark may have landed after the rollback's removal of the other.
+	SwappedMarks bool
 	// FoundValue is the value at [Writer.VersionToRestore], and PreviousValue the one before the present.
 	FoundValue, PreviousValue string
 }
@@ -69,7 +72,7 @@ func (o *Observed) foreign() Obstacle {
 // all the same. One whose tags are full must give up one mark before it can take
 // the next, and the request may have been cut off in between.
 func (o *Observed) LostItsMark() bool {
-	return o.Unmarked() && (o.CreatedUntagged || len(o.Holds) > 0 && o.Count >= maxTags-1)
+	return o.Unmarked() && (o.CreatedUntagged || o.SwappedMarks || len(o.Holds) > 0 && o.Count >= maxTags-1)
 }
 
 // takenSince reports whether another writer claimed the parameter after t.

@@ -59,6 +59,11 @@ func (s Step) Writes() bool {
 	return s.Create || s.Overwrite || s.Delete || len(s.Tag)+len(s.Untag) > 0
 }
 
+// SwapsMarks reports whether the step retires the export, or takes it out of retirement.
+func (s Step) SwapsMarks() bool {
+	return s.Tag[RetiredKey] != "" || slices.Contains(s.Untag, RetiredKey)
+}
+
 // Plan decides about one parameter. It makes no call and reads no clock.
 func (w Writer) Plan(declared Declared, seen *Observed) Step {
 	switch {
@@ -157,7 +162,7 @@ func (w Writer) claim(declared Declared, step *Step) {
 	}
 
 	owner := Owner{Mark: w.Me, Found: seen.origin(), FoundVersion: seen.Version}
-	if seen.CreatedUntagged {
+	if seen.CreatedUntagged || seen.SwappedMarks && seen.Unmarked() {
 		owner.FoundVersion = 0
 	}
 	step.Tag = w.ownerTag(declared, owner)

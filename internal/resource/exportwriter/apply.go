@@ -100,11 +100,14 @@ func (p *pass) write(ctx context.Context, t task) error {
 		}
 	}
 	p.logNotice(t.Step)
+	p.mu.Lock()
 	if t.Mine == nil && !t.Unmarked() && p.declared[t.index].Change != exports.Dropped {
-		p.mu.Lock()
 		p.req.Progress.Reads.ExpectWritesUntil(time.Now().Add(takeoverPatience))
-		p.mu.Unlock()
 	}
+	if t.SwapsMarks() && !p.req.Progress.Undoing {
+		p.req.Progress.swappedMarks[t.index] = true
+	}
+	p.mu.Unlock()
 
 	tag := func() error {
 		return p.req.Write(ctx, func(ctx context.Context) error { return p.store.Tag(ctx, t.Export, t.Tag) })

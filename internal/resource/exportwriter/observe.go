@@ -105,6 +105,7 @@ func (p *pass) plan(ctx context.Context, index int, export *exports.Export) (tas
 	seen := p.verifier.SortOwners(ctx, export, p.rules.Me, p.isMine)
 	p.mu.Lock()
 	seen.VersionBefore, seen.CreatedUntagged = p.req.Progress.VersionsBefore[index], p.req.Progress.createdUntagged[index] && export.Unmarked()
+	seen.SwappedMarks = p.req.Progress.Undoing && p.req.Progress.swappedMarks[index]
 	p.mu.Unlock()
 
 	changes := declared.Value != export.Value || declared.Change == exports.Dropped

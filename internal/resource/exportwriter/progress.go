@@ -21,6 +21,8 @@ type progress struct {
 	// watched are the exports that aren't yet known to be as declared.
 	watched         []int
 	createdUntagged map[int]bool
+	// swappedMarks are those that the request retired or took back, on its way forward.
+	swappedMarks map[int]bool
 }
 
 // begin sets out to watch every export.
@@ -30,7 +32,7 @@ func (p *progress) begin(declared []exports.Declared) {
 		p.VersionsBefore = map[int]int64{}
 	}
 	if p.createdUntagged == nil {
-		p.createdUntagged = map[int]bool{}
+		p.createdUntagged, p.swappedMarks = map[int]bool{}, map[int]bool{}
 	}
 	for i := range declared {
 		p.watched = append(p.watched, i)
