@@ -18,7 +18,7 @@ type Function struct {
 	Code map[string]any
 	// Versions are oldest first.
 	Versions []*Version
-	// Aliases maps a name to its version, then its weighted second version if any.
+	// Aliases maps a name to its version, then its weighted second version if any. 0 is $LATEST.
 	Aliases map[string][]int
 
 	// Until these times the function is Pending, or being updated.
@@ -49,7 +49,7 @@ type Version struct {
 	Number int
 	Config map[string]any
 	// What refers to the version. Of these, only a replica is known to make Lambda refuse a delete.
-	Provisioned, EventSource, Replicated bool
+	Provisioned, EventSource, Policy, Replicated bool
 	// State, if set, is reported in place of Active: Inactive, Deleting and the like.
 	State string
 	// CodeError, if set, is all that GetFunction's Code holds.

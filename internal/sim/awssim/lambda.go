@@ -3,8 +3,10 @@ package awssim
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/http"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,6 +20,8 @@ var (
 	functionPath    = regexp.MustCompile(`^/2015-03-31/functions/([^/]+)$`)
 	versionsPath    = regexp.MustCompile(`^/2015-03-31/functions/([^/]+)/versions$`)
 	aliasesPath     = regexp.MustCompile(`^/2015-03-31/functions/([^/]+)/aliases$`)
+	aliasPath       = regexp.MustCompile(`^/2015-03-31/functions/([^/]+)/aliases/[^/]+$`)
+	policyPath      = regexp.MustCompile(`^/2015-03-31/functions/([^/]+)/policy$`)
 	invokePath      = regexp.MustCompile(`^/2015-03-31/functions/([^/]+)/invocations$`)
 	provisionedPath = regexp.MustCompile(`^/2019-09-30/functions/([^/]+)/provisioned-concurrency$`)
 	mappingsPath    = regexp.MustCompile(`^/2015-03-31/event-source-mappings/?$`)
@@ -47,6 +51,8 @@ func (c *Cloud) parseLambda(r *request, caller *invocation) operation {
 		{"PublishVersion", http.MethodPost, versionsPath, (*lambdaCall).publish},
 		{"ListVersionsByFunction", http.MethodGet, versionsPath, (*lambdaCall).listVersions},
 		{"ListAliases", http.MethodGet, aliasesPath, (*lambdaCall).listAliases},
+		{"GetAlias", http.MethodGet, aliasPath, (*lambdaCall).getAlias},
+		{"GetPolicy", http.MethodGet, policyPath, (*lambdaCall).getPolicy},
 		{"ListProvisionedConcurrencyConfigs", http.MethodGet, provisionedPath, (*lambdaCall).listProvisioned},
 		{"InvokeFunction", http.MethodPost, invokePath, (*lambdaCall).invoke},
 	} {
@@ -70,6 +76,8 @@ func (c *Cloud) parseLambda(r *request, caller *invocation) operation {
 		switch r.Action {
 		case "GetFunction":
 			op.quota, op.bucket = 100, "lambda get"
+		case "GetPolicy":
+			op.bucket = "lambda policy"
 		case "InvokeFunction":
 			op.quota = 0
 		}
@@ -145,11 +153,17 @@ func (l *lambdaCall) described(v *Version) object {
 
 func (l *lambdaCall) get() (reply, *apiError) {
 	v, code := l.version(), object{"RepositoryType": "S3", "Location": "https://code.example/" + l.cloud.newID()}
-	if v != nil {
-		maps.Copy(code, v.code)
-		return ok(object{"Configuration": l.described(v), "Code": codeOrError(code, v.CodeError)})
+	targets := l.function.Aliases[l.qualifier]
+	if len(targets) > 0 {
+		v = l.function.Version(targets[0])
 	}
-	if l.qualifier != "" && l.qualifier != latest {
+	if v != nil {
+		config := l.described(v)
+		config["FunctionArn"] = l.arn(l.qualifier)
+		maps.Copy(code, v.code)
+		return ok(object{"Configuration": config, "Code": codeOrError(code, v.CodeError)})
+	}
+	if l.qualifier != "" && l.qualifier != latest && len(targets) == 0 {
 		return l.notFound()
 	}
 	config := l.described(nil)
@@ -198,13 +212,15 @@ func (l *lambdaCall) listVersions() (reply, *apiError) {
 
 func (l *lambdaCall) delete() (reply, *apiError) {
 	f, v := l.function, l.version()
+	for _, each := range f.Versions {
+		if each.Replicated && (each == v || l.qualifier == "") {
+			return badRequest("InvalidParameterValueException", "Lambda was unable to delete %s because it is a replicated function.", l.arn(strconv.Itoa(each.Number)))
+		}
+	}
 	if l.qualifier == "" {
 		delete(l.cloud.functions, place{l.Region, l.name})
 	}
 	if v != nil {
-		if v.Replicated {
-			return badRequest("InvalidParameterValueException", "Lambda was unable to delete %s because it is a replicated function.", l.arn(l.qualifier))
-		}
 		if err := f.DeleteVersion(v.Number); err != nil {
 			return fail(http.StatusConflict, "ResourceConflictException", "%v", err)
 		}
@@ -212,18 +228,42 @@ func (l *lambdaCall) delete() (reply, *apiError) {
 	return reply{status: http.StatusNoContent}, nil
 }
 
+func (l *lambdaCall) describedAlias(name string) object {
+	targets := l.function.Aliases[name]
+	alias := object{"Name": name, "AliasArn": l.arn(name), "FunctionVersion": latest}
+	if targets[0] > 0 {
+		alias["FunctionVersion"] = strconv.Itoa(targets[0])
+	}
+	if len(targets) > 1 {
+		alias["RoutingConfig"] = object{"AdditionalVersionWeights": object{strconv.Itoa(targets[1]): 0.1}}
+	}
+	return alias
+}
+
+func (l *lambdaCall) getAlias() (reply, *apiError) {
+	name := path.Base(l.http.URL.Path)
+	if len(l.function.Aliases[name]) == 0 {
+		return fail(http.StatusNotFound, "ResourceNotFoundException", "Alias not found: %s", l.arn(name))
+	}
+	return ok(l.describedAlias(name))
+}
+
 func (l *lambdaCall) listAliases() (reply, *apiError) {
 	var aliases []object
 	for _, name := range slices.Sorted(maps.Keys(l.function.Aliases)) {
-		targets := l.function.Aliases[name]
-		alias := object{"Name": name, "AliasArn": l.arn(name), "FunctionVersion": strconv.Itoa(targets[0])}
-		if len(targets) > 1 {
-			alias["RoutingConfig"] = object{"AdditionalVersionWeights": object{strconv.Itoa(targets[1]): 0.1}}
-		}
-		aliases = append(aliases, alias)
+		aliases = append(aliases, l.describedAlias(name))
 	}
 	aliases, next := page(aliases, l.query("Marker"), 50)
 	return ok(object{"Aliases": aliases, "NextMarker": next})
+}
+
+// getPolicy knows only the policies of versions.
+func (l *lambdaCall) getPolicy() (reply, *apiError) {
+	if v := l.version(); v == nil || !v.Policy {
+		return fail(http.StatusNotFound, "ResourceNotFoundException", "The resource you requested does not exist.")
+	}
+	const policy = `{"Version":"2012-10-17","Id":"default","Statement":[{"Effect":"Allow","Action":"lambda:InvokeFunction","Resource":%q}]}`
+	return ok(object{"Policy": fmt.Sprintf(policy, l.arn(l.qualifier)), "RevisionId": "policy-" + l.qualifier})
 }
 
 func (l *lambdaCall) listProvisioned() (reply, *apiError) {

@@ -61,6 +61,10 @@ func configure(f *awssim.Function, props *template.Node, run awssim.Runner) {
 		layers = append(layers, map[string]string{"Arn": arn})
 	}
 	f.Config["Layers"] = layers
+	delete(f.Config, "DurableConfig")
+	if props.Get("DurableConfig") != nil {
+		f.Config["DurableConfig"] = map[string]int{"ExecutionTimeout": number(0, "DurableConfig", "ExecutionTimeout")}
+	}
 	f.Run, f.Timeout = run, time.Duration(number(3, "Timeout"))*time.Second
 	f.SetCode(string(cmp.Or(props.Get("Code"), template.NewMap()).JSON()))
 }
@@ -113,6 +117,23 @@ func (s *stack) pointAlias(r *resource) error {
 		r.attributes = map[string]string{"AliasArn": r.id}
 	}
 	return err
+}
+
+// attachToVersion makes a permission or an event source mapping show on the version that it names, if it names one.
+func (s *stack) attachToVersion(r *resource, attached bool) {
+	target := r.properties.Get("FunctionName").Str()
+	number, _ := strconv.Atoi(target[strings.LastIndex(target, ":")+1:])
+	// A function that no stack made has no versions to show it on.
+	_, _ = s.editFunctionOf(r, func(f *awssim.Function) error {
+		switch v := f.Version(number); {
+		case v == nil:
+		case r.typeName == permissionType:
+			v.Policy = attached
+		default:
+			v.EventSource = attached
+		}
+		return nil
+	})
 }
 
 // removeQualifier deletes a version or an alias. Both go with their function anyway.

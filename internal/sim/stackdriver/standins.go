@@ -16,13 +16,15 @@ import (
 )
 
 const (
-	failureType   = "Test::Failure"
-	functionType  = "AWS::Lambda::Function"
-	versionType   = "AWS::Lambda::Version"
-	aliasType     = "AWS::Lambda::Alias"
-	clusterType   = "AWS::EKS::Cluster"
-	parameterType = "AWS::SSM::Parameter"
-	macroType     = "AWS::CloudFormation::Macro"
+	failureType    = "Test::Failure"
+	functionType   = "AWS::Lambda::Function"
+	versionType    = "AWS::Lambda::Version"
+	aliasType      = "AWS::Lambda::Alias"
+	permissionType = "AWS::Lambda::Permission"
+	mappingType    = "AWS::Lambda::EventSourceMapping"
+	clusterType    = "AWS::EKS::Cluster"
+	parameterType  = "AWS::SSM::Parameter"
+	macroType      = "AWS::CloudFormation::Macro"
 )
 
 func failAfter(ctx context.Context, r *resource) error {
@@ -124,6 +126,11 @@ func (s *stack) writeStandIn(r, old *resource) error {
 		return s.pointAlias(r)
 	case functionType:
 		attributes["Arn"] = s.writeFunction(r, old)
+	case permissionType, mappingType:
+		if old != nil {
+			s.attachToVersion(old, false)
+		}
+		s.attachToVersion(r, true)
 	case clusterType:
 		cloud.EditCluster(s.region, r.id, func(*awssim.Cluster) {})
 	case macroType:
@@ -148,6 +155,8 @@ func (s *stack) removeStandIn(r *resource) error {
 		cloud.DeleteFunction(s.region, r.id)
 	case versionType, aliasType:
 		return s.removeQualifier(r)
+	case permissionType, mappingType:
+		s.attachToVersion(r, false)
 	case clusterType:
 		cloud.DeleteCluster(s.region, r.id)
 	case macroType:
