@@ -344,7 +344,7 @@ Resources:
                 Action: lambda:InvokeFunction
                 Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-VersionPublisher
               - Effect: Allow
-                Action: [cloudformation:DescribeStacks, cloudformation:DescribeStackEvents]
+                Action: [cloudformation:DescribeStacks, cloudformation:DescribeStackEvents, cloudformation:GetTemplate]
                 Resource: !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/*
               - !If
                 - HasFunctions
@@ -363,7 +363,7 @@ Resources:
               - !If
                 - HasFunctions
                 - Effect: Allow
-                  Action: [lambda:GetFunction, lambda:DeleteFunction]
+                  Action: [lambda:GetFunction, lambda:GetPolicy, lambda:DeleteFunction]
                   # Versions only. On the bare name, DeleteFunction would delete the function.
                   Resource: !Split
                     - ","

@@ -110,6 +110,7 @@ func TestAParameterThatIsGivenADynamicReferenceIsHidden(t *testing.T) {
 func TestWhyAVersionStaysNativeIsInTheMetadataAndTheLog(t *testing.T) {
 	const why = "Version stays native: Custom::LambdaVersion has no RuntimePolicy"
 	event := sample(t, `{}`, "fragment", "Resources", "Version", "Properties", "RuntimePolicy")
+	event.Get("fragment", "Resources", "Version").Delete("Metadata")
 	reply, logged := invoke(t, event)
 	notes := reply.Get("fragment", "Metadata", "cfnhandlers", "Notes").Strings()
 	if len(notes) != 1 || !strings.Contains(notes[0], why) || !strings.Contains(logged, why) || !reply.Get("fragment", "Resources").Equal(event.Get("fragment", "Resources")) {
@@ -119,19 +120,37 @@ func TestWhyAVersionStaysNativeIsInTheMetadataAndTheLog(t *testing.T) {
 
 func TestAMistakeFailsTheDeployWithItsRemedy(t *testing.T) {
 	for want, event := range map[string]*template.Node{
-		"after AWS::Serverless-2016-10-31": sample(t, `"AWS::Serverless::Function"`, "fragment", "Resources", "Greeter", "Type"),
-		"after AWS::LanguageExtensions":    sample(t, `[]`, "fragment", "Resources", "Fn::ForEach::Names"),
-		"not in Fn::Transform":             sample(t, `{"Type":"AWS::Lambda::Version"}`, "fragment"),
-		"takes no Parameters":              sample(t, `3`, "params", "KeepVersions"),
-		"followed by -Versions":            sample(t, `"123456789012::Mine"`, "transformId"),
-		"1 or more":                        sample(t, `0`, "fragment", "Metadata", "cfnhandlers", "KeepVersions"),
-		"written as a whole number":        sample(t, `{"Ref":"Keep"}`, "fragment", "Metadata", "cfnhandlers", "KeepVersions"),
-		`has "KeepVersion"`:                sample(t, `3`, "fragment", "Metadata", "cfnhandlers", "KeepVersion"),
-		"cfnhandlers must be a map":        sample(t, `3`, "fragment", "Metadata", "cfnhandlers"),
-		"fragment is no template":          parse(t, `{"requestId":"1"}`),
+		"after AWS::Serverless-2016-10-31":  sample(t, `"AWS::Serverless::Function"`, "fragment", "Resources", "Greeter", "Type"),
+		"after AWS::LanguageExtensions":     sample(t, `[]`, "fragment", "Resources", "Fn::ForEach::Names"),
+		"not in Fn::Transform":              sample(t, `{"Type":"AWS::Lambda::Version"}`, "fragment"),
+		"Version can't follow its function": sample(t, `{}`, "fragment", "Resources", "Version", "Properties", "RuntimePolicy"),
+		"takes no Parameters":               sample(t, `3`, "params", "KeepVersions"),
+		"followed by -Versions":             sample(t, `"123456789012::Mine"`, "transformId"),
+		"1 or more":                         sample(t, `0`, "fragment", "Metadata", "cfnhandlers", "KeepVersions"),
+		"written as a whole number":         sample(t, `{"Ref":"Keep"}`, "fragment", "Metadata", "cfnhandlers", "KeepVersions"),
+		`has "KeepVersion"`:                 sample(t, `3`, "fragment", "Metadata", "cfnhandlers", "KeepVersion"),
+		"cfnhandlers must be a map":         sample(t, `3`, "fragment", "Metadata", "cfnhandlers"),
+		"fragment is no template":           parse(t, `{"requestId":"1"}`),
 	} {
 		if reply, _ := invoke(t, event); reply.Get("status").Str() != "failure" || !strings.Contains(reply.Get("errorMessage").Str(), want) {
 			t.Errorf("the reply is %s, want a failure with %q", reply.JSON(), want)
 		}
+	}
+}
+
+func TestATemplateThatTheMacroMakesTooLargeFailsWithTheLimit(t *testing.T) {
+	padded := func(size int) *template.Node {
+		event := sample(t, `""`, "fragment", "Description")
+		fragment := event.Get("fragment")
+		fragment.Get("Description").Text = strings.Repeat("a", size-len(fragment.JSON()))
+		return event
+	}
+	reply, _ := invoke(t, padded(999_990))
+	if why := reply.Get("errorMessage").Str(); !strings.Contains(why, "limit of 1000000") || !strings.Contains(why, "nested stack") {
+		t.Errorf("the status is %s, and the error %q", reply.Get("status").Str(), why)
+	}
+	// The macro isn't told how the template was passed, and from S3 this size is fine.
+	if notes := transformed(t, padded(51_190)).Get("Metadata", "cfnhandlers", "Notes").JSON(); !strings.Contains(string(notes), "--s3-bucket") {
+		t.Errorf("the notes are %s", notes)
 	}
 }

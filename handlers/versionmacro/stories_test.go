@@ -30,7 +30,7 @@ Resources:
       Code: {ZipFile: code}
       Environment: {Variables: {VALUE: !Ref Greeting}}
       Tags: [{Key: team, Value: !Ref Team}]
-  Version: {Type: AWS::Lambda::Version, Properties: {FunctionName: !Ref Function}}
+  Version: {Type: AWS::Lambda::Version, Metadata: {cfnhandlers: follow}, Properties: {FunctionName: !Ref Function}}
   Allow: {Type: AWS::Lambda::Permission, Properties: {FunctionName: !Ref Version}}
   Live: {Type: AWS::Lambda::Alias, Properties: {Name: live, FunctionName: !Ref Function, FunctionVersion: !GetAtt Version.Version}}
 `

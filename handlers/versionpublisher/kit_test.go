@@ -27,11 +27,14 @@ func TestTheRulesOfEveryCustomResource(t *testing.T) {
 			return versions
 		},
 	}.Check(t, cfnresponsetest.Spec{
-		Create: cfnresponsetest.Properties{"FunctionName": "app"},
+		Create: cfnresponsetest.Properties{"FunctionName": "app", "Trigger": "1"},
 		// Any Update that gives another version is a replacement.
-		Update:  cfnresponsetest.Properties{"FunctionName": "other"},
+		Update:  cfnresponsetest.Properties{"FunctionName": "other", "Trigger": "1"},
 		Replace: cfnresponsetest.Properties{"FunctionName": "other", "Trigger": "2"},
-		Refused: []cfnresponsetest.Properties{{"FunctionName": "missing"}, {"FunctionName": "app", "CodeSha256": "of other code"}, {"FunctionName": "app", "KeepVersions": 0}},
+		Refused: []cfnresponsetest.Properties{
+			{"FunctionName": "app"}, {"FunctionName": "missing", "Trigger": "1"},
+			{"FunctionName": "app", "Trigger": "1", "CodeSha256": "of other code"}, {"FunctionName": "app", "Trigger": "1", "KeepVersions": 0},
+		},
 		Retains: true,
 	})
 }

@@ -34,18 +34,18 @@ func TestPruningSparesWhatIsInUse(t *testing.T) {
 				f.Aliases[fmt.Sprint("a", i)] = []int{1}
 			}
 			f.Aliases["live"] = []int{3, 4}
-			f.Version(5).Provisioned, f.Version(6).EventSource, f.Version(7).Replicated = true, true, true
+			f.Version(5).Provisioned, f.Version(6).EventSource, f.Version(7).Replicated, f.Version(8).Policy = true, true, true, true
 		})
 		setCode(b, "new")
 		stack.Deploy(keeping(20, 1))
-		b.ExpectVersions(1, 3, 4, 5, 6, 7, 11, 12)
+		b.ExpectVersions(1, 3, 4, 5, 6, 7, 8, 11, 12)
 
 		edit(b, func(f *awssim.Function) { f.Version(7).Replicated = false })
 		stack.Deploy(keeping(21, 1))
-		b.ExpectVersions(1, 3, 4, 5, 6, 7, 11, 12) // nothing changed, so nothing is pruned
+		b.ExpectVersions(1, 3, 4, 5, 6, 7, 8, 11, 12) // nothing changed, so nothing is pruned
 		setCode(b, "newer")
 		stack.Deploy(keeping(22, 1))
-		b.ExpectVersions(1, 3, 4, 5, 6, 12, 13)
+		b.ExpectVersions(1, 3, 4, 5, 6, 8, 12, 13)
 	})
 }
 
@@ -60,8 +60,8 @@ func TestPruningKeepsTheNewestAndTheCurrent(t *testing.T) {
 }
 
 func TestPruningNeverFailsADeployment(t *testing.T) {
-	run := Sampled(t, 4)
-	for _, action := range []string{"ListAliases", "ListProvisionedConcurrencyConfigs", "ListEventSourceMappings", "DeleteFunction", "DescribeStacks DescribeStackEvents"} {
+	run := Sampled(t, 5)
+	for _, action := range []string{"ListAliases", "ListProvisionedConcurrencyConfigs", "ListEventSourceMappings", "GetPolicy", "GetTemplate", "DeleteFunction", "DescribeStacks DescribeStackEvents"} {
 		for _, fault := range []awssim.Fault{awssim.Deny, awssim.ServerError, awssim.Hang} {
 			run(action+"/"+string(fault), func(t *testing.T) {
 				withFunction(t, func(b *Bed, stack Stack) {
@@ -93,7 +93,7 @@ func TestPruningNeverRemovesASparedVersion(t *testing.T) {
 		stack, spared, live := b.Stack("service", East), map[int]bool{}, 0
 		for i := range rapid.IntRange(1, 10).Draw(t, "deploys") {
 			setCode(b, fmt.Sprint(rapid.IntRange(0, 6).Draw(t, "code")))
-			use := rapid.SampledFrom([]string{"", "", "alias", "weight", "provisioned", "mapping", "replica", "foreign"}).Draw(t, "use")
+			use := rapid.SampledFrom([]string{"", "", "alias", "weight", "provisioned", "mapping", "policy", "replica", "foreign"}).Draw(t, "use")
 			edit(b, func(f *awssim.Function) {
 				if use == "foreign" {
 					spared[f.Publish(nil).Number] = true
@@ -124,6 +124,8 @@ func putToUse(f *awssim.Function, v *awssim.Version, use string) int {
 		f.Aliases[alias] = []int{v.Number}
 	case "weight":
 		f.Aliases[alias] = []int{0, v.Number}
+	case "policy":
+		v.Policy = true
 	default:
 		v.Provisioned, v.EventSource, v.Replicated = v.Provisioned || use == "provisioned", v.EventSource || use == "mapping", v.Replicated || use == "replica"
 	}

@@ -12,7 +12,7 @@ import (
 // Properties are those of Custom::LambdaVersion.
 type Properties struct {
 	FunctionName string
-	// Trigger only makes CloudFormation send an Update. Nothing reads it.
+	// Trigger only makes CloudFormation send an Update. Nothing reads its value.
 	Trigger      json.RawMessage
 	Description  string
 	CodeSha256   string
@@ -39,6 +39,16 @@ func (p Properties) Validate() error {
 	refuse(p.RuntimePolicy != nil, "RuntimePolicy isn't supported here; set RuntimeManagementConfig on the AWS::Lambda::Function")
 	refuse(p.FunctionScalingConfig != nil, "FunctionScalingConfig isn't supported here; put it on the AWS::Lambda::Function")
 	return errors.Join(problems...)
+}
+
+// CheckTrigger refuses a resource that CloudFormation would never call again. It is no part of
+// Validate, because only a request that is known to go forward may be refused for this.
+func (p Properties) CheckTrigger() error {
+	if len(p.Trigger) > 0 && string(p.Trigger) != "null" {
+		return nil
+	}
+	return errors.New(`Trigger is missing, so new code would never be published; set it to something that changes with the function, ` +
+		`such as a commit id ("Trigger: !Ref CommitId"), or to a constant to stay on one version on purpose`)
 }
 
 // keep returns KeepVersions, or 0 for all.

@@ -3,13 +3,12 @@ package versionpublisher
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
 	"go.uber.org/zap"
-	"golang.org/x/time/rate"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/awsclient"
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/stacks"
@@ -27,31 +26,12 @@ func (p *publisher) prune(ctx context.Context, req *request, current *snapshot) 
 }
 
 func (p *publisher) deleteSurplus(ctx context.Context, req *request, current *snapshot) error {
-	// A request that is delivered late doesn't know which version the stack has by now.
-	if req.Kind != lifecycle.Forward || !req.Awaited {
-		return errors.New("the stack isn't known to be waiting for this request")
-	}
 	f := p.function(req.Properties.FunctionName)
-	own, err := f.versionsOf(ctx, stacks.Token(req.StackID, req.LogicalID))
-	if err != nil || len(own) <= req.Properties.keep() {
-		return err
-	}
-	spared, err := f.versionsInUse(ctx, current.functionARN())
+	surplus, err := p.surplus(ctx, req, f, current)
 	if err != nil {
 		return err
 	}
-	spared[current.number()] = true
-	if previous, _ := parseAddress(req.PhysicalID); previous.function == current.functionARN() {
-		spared[previous.number()] = true // a rollback returns to it
-	}
-	if err := f.spareNewest(ctx, own, req.Properties.keep(), spared); err != nil {
-		return err
-	}
-
-	for _, number := range own {
-		if spared[number] {
-			continue
-		}
+	for _, number := range surplus {
 		switch err := req.Write(ctx, func(ctx context.Context) error { return f.deleteVersion(ctx, number) }); {
 		case err == nil:
 			req.Log.Info("version pruned", zap.Int("version", number))
@@ -64,8 +44,70 @@ func (p *publisher) deleteSurplus(ctx context.Context, req *request, current *sn
 	return nil
 }
 
+// mostPruned keeps the look at each version's policy within the request's time. The next version prunes more.
+const mostPruned = 1000
+
+// surplus returns the versions to delete. It settles all of them first, so that in doubt none is deleted.
+func (p *publisher) surplus(ctx context.Context, req *request, f function, current *snapshot) ([]int, error) {
+	// A request that is delivered late doesn't know which version the stack has by now.
+	if req.Kind != lifecycle.Forward || !req.Awaited {
+		return nil, errors.New("the stack isn't known to be waiting for this request")
+	}
+	if current.DurableConfig != nil {
+		return nil, errors.New("the function is durable, and its executions go on using the version that they started on")
+	}
+	own, err := f.versionsOf(ctx, pruningOwner(req))
+	if err != nil || len(own) <= req.Properties.keep() {
+		return nil, err
+	}
+	spared, err := p.spared(ctx, req, f, current)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.spareNewest(ctx, own, req.Properties.keep(), spared); err != nil {
+		return nil, err
+	}
+
+	var surplus []int
+	for _, number := range own {
+		if spared[number] || len(surplus) == mostPruned {
+			continue
+		}
+		hasPolicy, err := f.hasPolicy(ctx, number)
+		if err != nil {
+			return nil, err
+		}
+		if !hasPolicy {
+			surplus = append(surplus, number)
+		}
+	}
+	return surplus, nil
+}
+
+// spared returns the versions that the stack or Lambda refers to.
+func (p *publisher) spared(ctx context.Context, req *request, f function, current *snapshot) (versionSet, error) {
+	template, retained, err := p.readTemplate(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	if retained {
+		return nil, errors.New("the resource's DeletionPolicy or UpdateReplacePolicy is Retain")
+	}
+	spared, err := p.namedByStack(ctx, stacks.ParseID(req.StackID), template, aws.ToString(current.FunctionName))
+	if err != nil {
+		return nil, err
+	}
+	spared[current.number()] = true
+	if previous, _ := parseAddress(req.PhysicalID); previous.function == current.functionARN() {
+		spared[previous.number()] = true // a rollback returns to it
+	}
+	inUse, err := f.versionsInUse(ctx, current.functionARN())
+	maps.Copy(spared, inUse)
+	return spared, err
+}
+
 // spareNewest adds the newest count of the versions to spared. Those that Failed are of no use, and don't count.
-func (f function) spareNewest(ctx context.Context, oldestFirst []int, count int, spared map[int]bool) error {
+func (f function) spareNewest(ctx context.Context, oldestFirst []int, count int, spared versionSet) error {
 	for _, number := range slices.Backward(oldestFirst) {
 		if count == 0 {
 			break
@@ -82,13 +124,14 @@ func (f function) spareNewest(ctx context.Context, oldestFirst []int, count int,
 	return nil
 }
 
-// versionsOf returns the versions that owner published, oldest first.
+// versionsOf returns the versions that owner published, oldest first, less any that is durable.
 func (f function) versionsOf(ctx context.Context, owner string) ([]int, error) {
 	var own []int
 	for marker := ""; ; {
 		page, next, err := f.versions(ctx, marker)
 		for _, listed := range page {
-			if number := versionNumber(aws.ToString(listed.Version)); number > 0 && readStamp(aws.ToString(listed.Description)).owner == owner {
+			number := versionNumber(aws.ToString(listed.Version))
+			if number > 0 && readStamp(aws.ToString(listed.Description)).owner == owner && listed.DurableConfig == nil {
 				own = append(own, number)
 			}
 		}
@@ -97,59 +140,4 @@ func (f function) versionsOf(ctx context.Context, owner string) ([]int, error) {
 			return slices.Compact(own), err
 		}
 	}
-}
-
-// versionsInUse asks for everything that refers to a version, because Lambda isn't known to protect all of it.
-func (f function) versionsInUse(ctx context.Context, functionARN string) (map[int]bool, error) {
-	used := map[int]bool{}
-	useARN := func(arn *string) {
-		if target, _ := parseAddress(aws.ToString(arn)); target.function == functionARN {
-			used[target.number()] = true
-		}
-	}
-	aliases := lambda.NewListAliasesPaginator(f.api, &lambda.ListAliasesInput{FunctionName: &f.name})
-	provisioned := lambda.NewListProvisionedConcurrencyConfigsPaginator(f.api, &lambda.ListProvisionedConcurrencyConfigsInput{FunctionName: &f.name})
-	// A filter by function might match only mappings with the very same qualifier.
-	mappings := lambda.NewListEventSourceMappingsPaginator(f.api, &lambda.ListEventSourceMappingsInput{})
-	return used, errors.Join(
-		eachPage(ctx, f.control, aliases, func(page *lambda.ListAliasesOutput) {
-			for _, alias := range page.Aliases {
-				used[versionNumber(aws.ToString(alias.FunctionVersion))] = true
-				if alias.RoutingConfig != nil {
-					for weighted := range alias.RoutingConfig.AdditionalVersionWeights {
-						used[versionNumber(weighted)] = true
-					}
-				}
-			}
-		}),
-		eachPage(ctx, f.control, provisioned, func(page *lambda.ListProvisionedConcurrencyConfigsOutput) {
-			for _, config := range page.ProvisionedConcurrencyConfigs {
-				useARN(config.FunctionArn)
-			}
-		}),
-		eachPage(ctx, f.control, mappings, func(page *lambda.ListEventSourceMappingsOutput) {
-			for _, mapping := range page.EventSourceMappings {
-				useARN(mapping.FunctionArn)
-			}
-		}),
-	)
-}
-
-type paginator[Page any] interface {
-	HasMorePages() bool
-	NextPage(context.Context, ...func(*lambda.Options)) (Page, error)
-}
-
-func eachPage[Page any](ctx context.Context, pace *rate.Limiter, pages paginator[Page], visit func(Page)) error {
-	for pages.HasMorePages() {
-		if err := awsclient.Wait(ctx, pace); err != nil {
-			return err
-		}
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return err
-		}
-		visit(page)
-	}
-	return nil
 }

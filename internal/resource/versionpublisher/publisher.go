@@ -32,18 +32,23 @@ type progress struct {
 }
 
 type publisher struct {
-	in func(region string) region
+	in     func(region string) region
+	stacks *stacks.Client
 }
 
 // Handler returns the version publisher's Lambda handler.
 func Handler(env lifecycle.Env) lambda.Handler {
-	return lifecycle.Handler(env, func(cfg aws.Config, _ *stacks.Client) (lifecycle.Resource[Properties, progress], error) {
-		return &publisher{awsclient.PerRegion(cfg, newRegion)}, nil
+	return lifecycle.Handler(env, func(cfg aws.Config, stackReader *stacks.Client) (lifecycle.Resource[Properties, progress], error) {
+		return &publisher{awsclient.PerRegion(cfg, newRegion), stackReader}, nil
 	}, "FunctionName")
 }
 
 // Apply is all there is. No Delete removes a version, which a rollback, an alias or a replica may still need.
 func (p *publisher) Apply(ctx context.Context, req *request) (cfnresponse.Result, error) {
+	// An Update whose stack can't be read may be the rollback to a resource that has no Trigger.
+	if err := req.Properties.CheckTrigger(); err != nil && req.Kind == lifecycle.Forward {
+		return cfnresponse.Result{}, err
+	}
 	version, err := p.choose(ctx, req)
 	if err != nil {
 		return cfnresponse.Result{}, err
@@ -93,7 +98,7 @@ func (p *publisher) choose(ctx context.Context, req *request) (*snapshot, error)
 	case sameFunction && current.freezes(latest) && current.checkServing() == nil:
 		return current, nil
 	default:
-		return findOrPublish(ctx, req, f, latest)
+		return p.findOrPublish(ctx, req, f, latest)
 	}
 }
 
@@ -123,7 +128,7 @@ func (p *publisher) current(ctx context.Context, req *request) (*snapshot, error
 // mostRestarts ends a contest with whatever keeps changing the function.
 const mostRestarts = 60
 
-func findOrPublish(ctx context.Context, req *request, f function, latest *snapshot) (*snapshot, error) {
+func (p *publisher) findOrPublish(ctx context.Context, req *request, f function, latest *snapshot) (*snapshot, error) {
 	progress := req.Progress
 	found, err := search(ctx, f, latest, progress)
 	if err != nil {
@@ -134,7 +139,7 @@ func findOrPublish(ctx context.Context, req *request, f function, latest *snapsh
 		return found, found.checkServing()
 	}
 
-	mark := stamp{hash: latest.hash, owner: stacks.Token(req.StackID, req.LogicalID)}
+	mark := stamp{hash: latest.hash, owner: p.newOwner(ctx, req)}
 	description := mark.after(cmp.Or(req.Properties.Description, aws.ToString(latest.Description)))
 	err = req.Write(ctx, func(ctx context.Context) (err error) {
 		progress.Chosen, err = f.publish(ctx, latest, description)

@@ -7,10 +7,10 @@ import (
 
 const longestDescription = 256
 
-// stamp is what we add to a version's description. It is a stored format, described in docs/versions.md.
+// stamp is what we add to a version's description. It is a stored format, described in docs/formats.md.
 type stamp struct {
 	hash string
-	// owner is the token of the stack id and logical id.
+	// owner says which resource may prune the version.
 	owner string
 }
 

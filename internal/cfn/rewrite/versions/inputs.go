@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
+	"github.com/cfnhandlers/cfnhandlers/internal/resource/catalogue"
 )
 
 // Inputs is what can change the value of some template text while the text stays the same.
@@ -41,7 +42,7 @@ func (c *collector) inputsOf(n *template.Node) Inputs {
 // calculations give the same result for the same arguments.
 var calculations = []string{"Fn::Join", "Fn::Split", "Fn::Select", "Fn::Base64", "Fn::Cidr", "Fn::ToJsonString", "Fn::Length"}
 
-// secretAttribute matches such attributes as SecretAccessKey and ClientSecret, and not SecretArn.
+// secretAttribute matches such attributes of AWS's own types as SecretAccessKey and ClientSecret, and not SecretArn.
 var secretAttribute = regexp.MustCompile(`(?i)(secret|secretaccesskey|secretstring|password|token|privatekey|apikey)$`)
 
 func (c *collector) collect(n *template.Node) {
@@ -130,17 +131,27 @@ func (c *collector) collectRef(name string) {
 
 func (c *collector) collectAttribute(n *template.Node, args []*template.Node) {
 	path := strings.Join(template.NewList(args...).Strings(), ".")
+	resource, attribute, _ := strings.Cut(path, ".")
+	if mayAnswerSecrets(c.root.Get("Resources", resource, "Type").Str()) {
+		c.hide("the custom resource's attribute " + path + ", which may be secret")
+		return
+	}
 	if secretAttribute.MatchString(path) {
 		c.hide("the secret " + path)
 		return
 	}
 	// An attribute named like a property gives it back, as the Value of an SSM parameter does.
-	resource, attribute, _ := strings.Cut(path, ".")
 	if hidden := c.hiddenInProperty(resource, attribute); len(hidden) > 0 {
 		c.hide(hidden...)
 		return
 	}
 	c.collectLookup(n, template.NewList(args...))
+}
+
+// mayAnswerSecrets reports whether the type is that of a custom resource other than a version.
+// Only its handler knows whether it answers with NoEcho.
+func mayAnswerSecrets(kind string) bool {
+	return kind == "AWS::CloudFormation::CustomResource" || strings.HasPrefix(kind, "Custom::") && kind != catalogue.LambdaVersionType
 }
 
 func (c *collector) hiddenInProperty(resource, property string) []string {

@@ -46,11 +46,13 @@ func whyNative(root *template.Node, v *Version, options Options) string {
 			return "the template reads an attribute other than Version and FunctionArn"
 		}
 	}
+	for _, id := range siblingsOf(root, v) {
+		if intentOf(resources, id, v.Function) == follow && intentOf(resources, v.FormerID, v.Function) == follow {
+			return fmt.Sprintf("%s follows %s too, and converted they would be one and the same", id, v.Function)
+		}
+	}
 	for id, resource := range resources.All() {
 		kind := resource.Get("Type").Str()
-		if kind == nativeType && id != v.FormerID && FunctionOf(root, id) == v.Function {
-			return fmt.Sprintf("%s is a version of %s too, and converted they would be one and the same", id, v.Function)
-		}
 		if uses(resource.Get("Properties", "ServiceToken"), v.FormerID) {
 			return "it is the ServiceToken of " + id + ", which CloudFormation never lets change"
 		}

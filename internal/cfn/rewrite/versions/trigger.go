@@ -28,12 +28,13 @@ func writeTrigger(root *template.Node, v *Version, options Options) {
 	inputs := InputsOf(root, text, options.HiddenParameters...)
 
 	trigger := template.NewMap().Set(textKey, template.NewString(fmt.Sprintf("%x", sha256.Sum256(text.JSON()))))
-	if len(inputs.Visible) > 0 {
-		trigger.Set(inputsKey, template.NewList(inputs.Visible...))
-	}
-	if len(inputs.Hidden) > 0 {
+	switch {
+	case len(inputs.Hidden) > 0:
+		// No input needs repeating now, and each would show in the stack's events.
 		trigger.Set(nonceKey, template.NewString(options.Nonce))
 		v.Notes = append(v.Notes, fmt.Sprintf("The Trigger of %s changes at every deploy, because %s reads %s.", v.LogicalID, v.Function, strings.Join(inputs.Hidden, " and ")))
+	case len(inputs.Visible) > 0:
+		trigger.Set(inputsKey, template.NewList(inputs.Visible...))
 	}
 	key, given := givenTrigger(properties)
 	if given != nil {

@@ -62,6 +62,31 @@ Parameters: {Password: {Type: String, NoEcho: true}}`
 	}
 }
 
+func TestNoAttributeOfACustomResourceIsCopied(t *testing.T) {
+	const others = `
+  Param: {Type: Custom::AWS}
+  Creds: {Type: AWS::CloudFormation::CustomResource}
+  Stored: {Type: AWS::SSM::Parameter, Properties: {Value: !GetAtt Creds.Value}}
+  Hook: {Type: Custom::LambdaVersion}`
+	for value, secret := range map[string]bool{
+		`!GetAtt Param.Parameter.Value`: true, `{"Fn::GetAtt": [Creds, Value]}`: true, `!Sub "${Creds.ConnectionString}"`: true, `!GetAtt Stored.Value`: true,
+		// A physical id is in the stack's events anyway, and the publisher answers with nothing secret.
+		`!Ref Creds`: false, `!GetAtt Hook.Version`: false,
+	} {
+		trigger := triggerOf(t, app("Handler: "+value, "", others), installed())
+		if copied, everyDeploy := trigger.Get("Inputs") != nil, trigger.Get("EveryDeploy") != nil; copied == secret || everyDeploy != secret {
+			t.Errorf("for %s the Trigger is %s", value, trigger.JSON())
+		}
+	}
+}
+
+func TestATriggerThatChangesAtEveryDeployCopiesNothing(t *testing.T) {
+	trigger := triggerOf(t, app(`Handler: "{{resolve:ssm:a}}", Role: !GetAtt Role.Arn, MemorySize: !Ref Size`, "", ""), installed())
+	if len(trigger.References()) > 0 || trigger.Get("EveryDeploy") == nil {
+		t.Errorf("the Trigger is %s", trigger.JSON())
+	}
+}
+
 func TestTheTriggerRepeatsEachVisibleInputOnce(t *testing.T) {
 	for value, want := range map[string]string{
 		`!Sub "${AWS::Region}${A}${!B}${Queue.Arn}${A}"`:     `[!Ref A, !GetAtt Queue.Arn]`,

@@ -1,10 +1,9 @@
 // Package versions is the template pass behind "cfnh adopt --versions" and the
-// macro. It turns AWS::Lambda::Version into Custom::LambdaVersion, and writes a
-// Trigger that changes whenever the function can.
+// macro. It turns each AWS::Lambda::Version that is meant to follow its function into
+// Custom::LambdaVersion, and writes a Trigger that changes whenever the function can.
 package versions
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -38,10 +37,14 @@ const (
 	Converted Outcome = iota
 	// Completed is a hand-written Custom::LambdaVersion whose Trigger now sees its function.
 	Completed
-	// StaysNative is a native version that can't be converted faithfully.
+	// StaysNative is a native version that is meant to stay, or can't be converted faithfully.
 	StaysNative
-	// LeftAsWritten is a hand-written Custom::LambdaVersion whose function the pass can't see.
+	// LeftAsWritten is a hand-written Custom::LambdaVersion that is meant to stay, or whose function the pass can't see.
 	LeftAsWritten
+	// Undecided is a native version that could be converted, but may be meant to stay. It is left as it is.
+	Undecided
+	// Refused is a version whose Metadata asks for what the pass can't do. It is left as it is.
+	Refused
 )
 
 // Version is a version resource that the pass looked at.
@@ -79,34 +82,6 @@ func Apply(root *template.Node, options Options) []Version {
 	return versions
 }
 
-// survey decides on every version before anything is edited.
-func survey(root *template.Node, options Options) []*Version {
-	var found []*Version
-	resources := root.Get("Resources")
-	for id, resource := range resources.All() {
-		kind := resource.Get("Type").Str()
-		if kind != nativeType && kind != catalogue.LambdaVersionType {
-			continue
-		}
-		v := &Version{LogicalID: id, FormerID: id, Function: FunctionOf(root, id)}
-		switch {
-		case kind == nativeType && hasConverted(resources, v.Function):
-			continue // --keep-used has put it back for a stack that still uses it
-		case kind == nativeType:
-			if reason := whyNative(root, v, options); reason != "" {
-				v.Outcome, v.Notes = StaysNative, []string{fmt.Sprintf("%s stays native: %s.", id, reason)}
-			}
-		case v.Function == "":
-			v.Outcome = LeftAsWritten
-			v.Notes = []string{fmt.Sprintf("The Trigger of %s is left as written: its function is no %s of this template.", id, functionType)}
-		case !isStableID(id, v.Function):
-			v.Outcome, v.Notes = Completed, warnOfOwnPruning(root, id)
-		}
-		found = append(found, v)
-	}
-	return found
-}
-
 // FunctionOf returns the logical id of the AWS::Lambda::Function that a version
 // resource publishes, or "" if the template doesn't have it.
 func FunctionOf(root *template.Node, versionID string) string {
@@ -142,6 +117,8 @@ func convert(root *template.Node, v *Version, options Options) {
 	if resource.Get("Type").Str() == nativeType {
 		function := root.Get("Resources", v.Function, "Properties")
 		function.Set("Description", markDescription(function.Get("Description")))
+		markGeneratedRetain(root.Get("Resources"), v)
+		publishAfterSiblings(root, v)
 	}
 	properties := template.NewMap().Set("ServiceToken", options.ServiceToken.Clone())
 	for key, value := range resource.Get("Properties").All() {

@@ -31,12 +31,15 @@ func installed() versions.Options {
 	return versions.Options{ServiceToken: versions.InstalledToken("cfnhandlers"), Nonce: "nonce"}
 }
 
-// app is a template with the function Fn and its version V. rest goes on in Resources.
+// follows is the line of a version that is meant to follow its function.
+const follows = "Metadata: {cfnhandlers: follow}, "
+
+// app is a template with the function Fn and its version V, which follows it. rest goes on in Resources.
 func app(function, version, rest string) string {
 	return fmt.Sprintf(`
 Resources:
   Fn: {Type: AWS::Lambda::Function, Properties: {Code: {ZipFile: a}, %s}}
-  V: {Type: AWS::Lambda::Version, Properties: {FunctionName: !Ref Fn, %s}}
+  V: {Type: AWS::Lambda::Version, `+follows+`Properties: {FunctionName: !Ref Fn, %s}}
 %s`, function, version, rest)
 }
 
@@ -78,6 +81,7 @@ Resources:
   Fn: {Type: AWS::Lambda::Function, Properties: {Code: {ZipFile: a}, Description: "[cfnh]"}}
   `+converted+`:
     Type: Custom::LambdaVersion
+    Metadata: {cfnhandlers: follow}
     Properties:
       ServiceToken: !ImportValue cfnhandlers-VersionPublisher
       FunctionName: !Ref Fn
@@ -138,7 +142,7 @@ func TestWhatCannotBeConvertedFaithfullyStaysAsItIs(t *testing.T) {
 		"hold a dynamic reference": app("", `Description: "{{resolve:secretsmanager:a}}"`, ""),
 		"shorten it to 249":        app("Description: !If [A, b, "+strings.Repeat("a", 250)+"]", "", ""),
 		"other than Version":       app("", "", "Outputs: {Id: {Value: !GetAtt V.Id}}"),
-		"W is a version of Fn too": app("", "", "  W: {Type: AWS::Lambda::Version, Properties: {FunctionName: !GetAtt Fn.Arn}}"),
+		"W follows Fn too":         app("", "", "  W: {Type: AWS::Lambda::Version, "+follows+"Properties: {FunctionName: !GetAtt Fn.Arn}}"),
 		"ServiceToken of Thing":    app("", "", "  Thing: {Type: Custom::Thing, Properties: {ServiceToken: !Ref V}}"),
 		"Get names it":             app("", "", `  Get: {Type: AWS::ApiGateway::Method, Properties: {Integration: {Uri: !Sub "a/${V}"}}}`),
 		"Route names it": app("", "", `  Route: {Type: AWS::ApiGatewayV2::Integration, Properties: {IntegrationUri: !Ref V}}
@@ -211,7 +215,7 @@ func TestAHandWrittenKeepVersionsOnAnExportedVersionIsPointedOut(t *testing.T) {
 func TestASecondPassGivesWhatOnePassWithItsOptionsWould(t *testing.T) {
 	text := app("MemorySize: !Ref Size", "", `
   Hook: {Type: AWS::Lambda::Function, Properties: {Environment: {Variables: {NEW: !Ref V}}}}
-  HookVersion: {Type: AWS::Lambda::Version, Properties: {FunctionName: !Ref Hook}}`)
+  HookVersion: {Type: AWS::Lambda::Version, `+follows+`Properties: {FunctionName: !Ref Hook}}`)
 	pruning := versions.Options{ServiceToken: versions.InstalledToken("team"), KeepVersions: 2}
 	for _, first := range []versions.Options{installed(), pruning} {
 		for _, second := range []versions.Options{installed(), pruning} {

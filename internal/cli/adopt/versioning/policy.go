@@ -20,7 +20,11 @@ const (
 func stackStatements(root *template.Node, converted []versions.Version) []*template.Node {
 	// A nested stack's phase is read from its root, whose id the template doesn't have.
 	stacks := sub("arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/*")
-	statements := []*template.Node{allow([]string{"cloudformation:DescribeStacks", "cloudformation:DescribeStackEvents"}, stacks)}
+	statements := []*template.Node{
+		allow([]string{"cloudformation:DescribeStacks", "cloudformation:DescribeStackEvents"}, stacks),
+		// The template says whether a new version is retained, which matters once pruning is asked for.
+		allow([]string{"cloudformation:GetTemplate"}, sub("${AWS::StackId}")),
+	}
 	if slices.ContainsFunc(converted, func(v versions.Version) bool { return prunes(root, v) }) {
 		statements = append(statements, allow([]string{"lambda:ListEventSourceMappings"}, template.NewString("*")))
 	}
@@ -53,7 +57,7 @@ func functionStatements(root *template.Node, converted ...versions.Version) []*t
 		statements = append(statements, allow([]string{"lambda:GetFunction"}, keptVersions...))
 	}
 	if len(prunedVersions) > 0 {
-		statements = append(statements, allow([]string{"lambda:GetFunction", "lambda:DeleteFunction"}, prunedVersions...))
+		statements = append(statements, allow([]string{"lambda:GetFunction", "lambda:GetPolicy", "lambda:DeleteFunction"}, prunedVersions...))
 	}
 	return append(statements, keyStatements(root, converted)...)
 }

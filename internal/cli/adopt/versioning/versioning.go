@@ -28,7 +28,7 @@ type Options struct {
 
 const useProviderStack = "deploy the provider stack in its region, and pass --provider-stack cfnhandlers"
 
-// Convert is the pass of adopt that converts every version that it can.
+// Convert is the pass of adopt that converts the versions that are meant to follow their function.
 func (o Options) Convert(e *adopt.Editor) error {
 	options := versions.Options{ServiceToken: arnOf(providerID), KeepVersions: o.KeepVersions, Nonce: rand.Text()}
 	if o.ProviderStack != "" {
@@ -42,7 +42,9 @@ func (o Options) Convert(e *adopt.Editor) error {
 			passHiddenDown(t.Template, hidden)
 			found := versions.Apply(t.Root, options)
 			anyVersion = anyVersion || len(found) > 0
-			report(e, s.Path+t.Path, found)
+			if err := report(e, s.Path+t.Path, found); err != nil {
+				return err
+			}
 
 			converted := slices.DeleteFunc(found, func(v versions.Version) bool { return v.Outcome != versions.Converted })
 			if len(converted) == 0 {
@@ -74,18 +76,25 @@ func passHiddenDown(t *assembly.Template, hidden map[*assembly.Template][]string
 	}
 }
 
-func report(e *adopt.Editor, stack string, found []versions.Version) {
+func report(e *adopt.Editor, stack string, found []versions.Version) error {
 	for _, v := range found {
 		switch v.Outcome {
 		case versions.Converted:
 			e.Note("%s: %s publishes the versions of %s", stack, v.LogicalID, v.Function)
 		case versions.Completed:
 			e.Note("%s: the Trigger of %s follows %s", stack, v.LogicalID, v.Function)
+		case versions.Undecided:
+			// An app has currentVersion for a version that follows, so any other is meant to stay.
+			e.Note("%s: %s stays native, on the code that it was published with: it isn't the currentVersion of %s.", stack, v.LogicalID, v.Function)
+			continue
+		case versions.Refused:
+			return fmt.Errorf("%s: %s", stack, strings.Join(v.Notes, " "))
 		}
 		for _, note := range v.Notes {
 			e.Note("%s: %s", stack, note)
 		}
 	}
+	return nil
 }
 
 // warnOfExports is for exported versions. Moving over gives each a new ARN, as new code does.

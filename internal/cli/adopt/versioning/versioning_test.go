@@ -23,7 +23,7 @@ const ownSuffix = "CfnhVersionDF060C6E"
 func versioned(id, properties string) string {
 	return fmt.Sprintf(`
   %[1]s: {Type: AWS::Lambda::Function, Properties: {Handler: a, %[2]s}}
-  %[1]sCurrent: {Type: AWS::Lambda::Version, Properties: {FunctionName: !Ref %[1]s}}`, id, properties)
+  %[1]sCurrent: {Type: AWS::Lambda::Version, Metadata: {cfnhandlers: follow}, Properties: {FunctionName: !Ref %[1]s}}`, id, properties)
 }
 
 // app is an assembly with the stacks "app" and "other". The template "child" can be nested in the first.
@@ -158,7 +158,7 @@ func TestTheProviderMayDecryptWithTheFunctionsKeys(t *testing.T) {
 const awkwardFunctions = `Resources:
   Live: {Type: AWS::Lambda::Alias, Properties: {FunctionVersion: !GetAtt FnCurrent.Version}}
   Maybe: {Type: AWS::Lambda::Function, Condition: Prod, Properties: {}}
-  MaybeCurrent: {Type: AWS::Lambda::Version, Condition: Prod, Properties: {FunctionName: !Ref Maybe}}`
+  MaybeCurrent: {Type: AWS::Lambda::Version, Metadata: {cfnhandlers: follow}, Condition: Prod, Properties: {FunctionName: !Ref Maybe}}`
 
 func TestAFunctionThatTheRoleCannotNameGetsAPolicyOfItsOwn(t *testing.T) {
 	a := newApp(t, map[string]string{"app": awkwardFunctions + versioned("Fn", "") + versioned("Caller", "Description: !Ref Live")})
@@ -230,14 +230,15 @@ func TestASecretStaysHiddenInANestedStack(t *testing.T) {
 	a := newApp(t, map[string]string{
 		"app": `Parameters: {Password: {NoEcho: true}, Size: {}}
 Resources: {Child: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: /` + childKey + `, Parameters: {A: !Ref Password, B: !Ref Size}}}}`,
-		"child": "Parameters: {A: {}, B: {}}\nResources:" + versioned("Fn", "Role: !Ref A, MemorySize: !Ref B"),
+		"child": "Parameters: {A: {}, B: {}}\nResources:" + versioned("Fn", "Role: !Ref A") + versioned("Other", "MemorySize: !Ref B"),
 	})
 	var nonces []string
 	for range 2 {
 		a.adopt(versioning.Options{})
 		trigger := a.resources("child").Get("Fn"+ownSuffix, "Properties", "Trigger")
-		if nonces = append(nonces, trigger.Get("EveryDeploy").Str()); string(trigger.Get("Inputs").JSON()) != `[{"Ref":"B"}]` {
-			t.Errorf("the Trigger is %s", trigger.JSON())
+		other := a.resources("child").Get("Other"+ownSuffix, "Properties", "Trigger")
+		if nonces = append(nonces, trigger.Get("EveryDeploy").Str()); trigger.Get("Inputs") != nil || string(other.Get("Inputs").JSON()) != `[{"Ref":"B"}]` {
+			t.Errorf("the Triggers are %s and %s", trigger.JSON(), other.JSON())
 		}
 	}
 	if nonces[0] == nonces[1] {
@@ -298,5 +299,22 @@ func TestNothingIsPrunedWhileAnExportIsPinnedToAVersion(t *testing.T) {
 		if got := a.resources("app").Get("Fn"+ownSuffix, "Properties", "KeepVersions").Str(); got != want {
 			t.Errorf("KeepVersions is %q with %s", got, export)
 		}
+	}
+}
+
+func TestAVersionOtherThanCurrentVersionStaysNative(t *testing.T) {
+	const pinned = `Resources:
+  Fn9270CBC0: {Type: AWS::Lambda::Function, Properties: {Handler: a}}
+  Release1A1B2C3D4: {Type: AWS::Lambda::Version, DeletionPolicy: Retain, Properties: {FunctionName: !Ref Fn9270CBC0}}
+  Stable: {Type: AWS::Lambda::Alias, Properties: {Name: stable, FunctionVersion: !GetAtt Release1A1B2C3D4.Version}}`
+	a := newApp(t, map[string]string{"app": pinned})
+	before := a.resources("app")
+	if plan := a.adopt(versioning.Options{}); !a.resources("app").Equal(before) || !strings.Contains(strings.Join(plan.Notes, ""), "Release1A1B2C3D4 stays native") {
+		t.Errorf("the notes are %q, and the stack %s", plan.Notes, a.resources("app").JSON())
+	}
+
+	misspelt := newApp(t, map[string]string{"app": strings.Replace(pinned, "DeletionPolicy: Retain", "Metadata: {cfnhandlers: folow}", 1)})
+	if _, err := misspelt.tryAdopt(versioning.Options{}.Convert); err == nil || !strings.Contains(err.Error(), "The Metadata of Release1A1B2C3D4 must be") {
+		t.Errorf("with a misspelt line, got %v", err)
 	}
 }
