@@ -114,3 +114,31 @@ func TestTheMacroRepointsAllThatSAMMakesOfAVersion(t *testing.T) {
 		t.Errorf("the hook has %s, and the outputs are %v", hook.JSON(), outcome.Outputs)
 	}
 }
+
+// What the macro goes by, to tell SAM's versions from hand-written ones, has to be what SAM really writes.
+func TestWhichOfSAMsVersionsFollowAndArePruned(t *testing.T) {
+	t.Parallel()
+	driver := providedAccount(t)
+	const text = `
+Transform: [AWS::Serverless-2016-10-31, cfnhandlers-Versions]
+Metadata: {cfnhandlers: {KeepVersions: 1}}
+Globals: {Function: {Runtime: python3.13, Handler: index.handler}}
+Resources:
+  Digest:
+    Type: AWS::Serverless::Function
+    Properties: {FunctionName: digest, InlineCode: CODE, AutoPublishAlias: my-live, AutoPublishCodeSha256: CODE}
+  Kept:
+    Type: AWS::Serverless::Function
+    UpdateReplacePolicy: Retain
+    Properties: {FunctionName: kept, InlineCode: CODE, AutoPublishAlias: live}
+`
+	for _, code := range []string{"first", "second", "third"} {
+		in := stackdriver.Deployment{Name: "app", Region: east, Template: []byte(strings.ReplaceAll(text, "CODE", code))}
+		if outcome := must(driver.Deploy(withinMinutes(t), in))(t); outcome.Failures() != "" {
+			t.Fatal(outcome.Failures())
+		}
+	}
+	if got := fmt.Sprint(driver.Cloud.VersionNumbers(east, "digest"), driver.Cloud.VersionNumbers(east, "kept")); got != "[2 3] [1 2 3]" {
+		t.Errorf("the functions have the versions %s", got)
+	}
+}

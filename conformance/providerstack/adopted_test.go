@@ -64,6 +64,10 @@ func policiesFor(t *testing.T, policies *template.Node, need testbed.Need) *temp
 		function = awssim.ARN("lambda", farRegion, "function:app")
 	}
 	values := map[string]string{"AWS::Partition": "aws", "AWS::Region": providerRegion(need), "AWS::AccountId": awssim.Account}
+	if need.Handler == catalogue.VersionPublisher {
+		// The only template that it reads is that of the stack that sent the request.
+		values["AWS::StackId"] = need.Resource
+	}
 	evaluated, err := template.Scope{Lookup: func(ref template.Reference) (*template.Node, error) {
 		if value, ok := values[ref.Name]; ok {
 			return template.NewString(value), nil

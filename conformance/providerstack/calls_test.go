@@ -80,6 +80,7 @@ func providerRegion(need testbed.Need) string {
 	readsHolders := need.Handler == catalogue.ExportWriter || need.Handler == catalogue.ExportReader
 	switch {
 	case need.Action == "cloudformation:DescribeStacks" && !readsHolders,
+		need.Action == "cloudformation:GetTemplate" && !readsHolders,
 		need.Action == "cloudformation:DescribeStackEvents",
 		need.Action == "lambda:InvokeFunction",
 		strings.HasPrefix(need.Action, "eks:"):

@@ -69,6 +69,9 @@ var verdicts = []struct {
 	{"FargateProfile", "iam:CreateServiceLinkedRole", "iam::123456789012:role/aws-service-role/eks.amazonaws.com/AWSServiceRoleForAmazonEKS", never},
 
 	{"VersionPublisher", "cloudformation:DescribeStackEvents", "cloudformation:@:stack/app/1", byDefault},
+	{"VersionPublisher", "cloudformation:GetTemplate", "cloudformation:@:stack/app/1", byDefault},
+	{"VersionPublisher", "cloudformation:GetTemplate", "cloudformation:~:stack/app/1", never},
+	{"VersionPublisher", "lambda:GetPolicy", "lambda:~:function:app-web:3", onceScoped},
 	{"VersionPublisher", "lambda:PublishVersion", "lambda:~:function:app-web", onceScoped},
 	{"VersionPublisher", "lambda:GetFunction", "lambda:@:function:edge", onceScoped},
 	{"VersionPublisher", "lambda:GetFunction", "lambda:@:function:edge:3", onceScoped},

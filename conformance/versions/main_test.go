@@ -44,12 +44,6 @@ func app(t *testing.T, library, shape, code string, edits ...string) sandbox.App
 	return sandbox.Node(t, "conformance/versions/testdata/app.js", append([]string{library, shape, code}, edits...)...)
 }
 
-// synthesized runs an app once, for several commands to use.
-func (a account) synthesized(app sandbox.App, fragments ...string) sandbox.App {
-	a.t.Helper()
-	return sandbox.App{a.Synth(app).Expect(0, fragments...).Assembly}
-}
-
 // expectLive checks the number of the version behind a function's alias, and that version's variable.
 func (a account) expectLive(function string, number int, value string) {
 	a.t.Helper()

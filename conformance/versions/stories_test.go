@@ -3,51 +3,50 @@
 package versions_test
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/cfnhandlers/cfnhandlers/conformance/internal/sandbox"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/templatefile"
 	"github.com/cfnhandlers/cfnhandlers/internal/resource/catalogue"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
 )
 
-// The story starts with the two faults of the native resource, and ends on it again.
-func TestOverEveryKindOfChangeAndBack(t *testing.T) {
+// What each kind of change does to an alias is tested in process. This is the part that needs CDK.
+func TestAnAppMovesOverAndBackAndANewHashIsNoChange(t *testing.T) {
 	a := start(t)
-	adopted := func(code string, edits ...string) sandbox.App {
-		return app(t, latest, "plain", code, edits...).Adopted(t, "--versions")
-	}
-	native := a.synthesized(app(t, latest, "plain", "first"))
-	a.Deploy(native).Expect(0)
-	a.Deploy(app(t, latest, "plain", "first", "new-hash")).Expect(1, "A version for this Lambda function exists")
-	a.Deploy(native, "--parameters", "Greeting=hallo").Expect(0)
-	a.expectLive("api", 1, "hello")
-
-	first := sandbox.App{a.Deploy(adopted("first")).Expect(0, "publishes the versions of api").Assembly}
-	a.expectLive("api", 2, "hallo")
-
-	a.Deploy(adopted("first", "new-hash")).Expect(0, "no changes")
-	a.Deploy(adopted("first", "default-spelled-out")).Expect(0)
-	a.expectLive("api", 2, "hallo")
-	a.Deploy(first, "--parameters", "Greeting=salut").Expect(0)
-	a.expectLive("api", 3, "salut")
-	a.Deploy(adopted("second")).Expect(0)
-	a.expectLive("api", 4, "salut")
-	a.Deploy(first).Expect(0)
-	a.expectLive("api", 3, "salut")
-	a.Deploy(adopted("third", "failure")).Expect(1, "failed, as the template asks")
-	if stack, _ := a.Cloud.FindStack(east, "app"); stack.Status != "UPDATE_ROLLBACK_COMPLETE" {
-		t.Fatalf("the stack is %s", stack.Status)
-	}
-	a.expectLive("api", 3, "salut")
+	native := sandbox.App{a.Deploy(app(t, latest, "plain", "first")).Expect(0).Assembly}
+	a.Deploy(app(t, latest, "plain", "first").Adopted(t, "--versions")).Expect(0, "publishes the versions of api")
+	a.expectLive("api", 2, "hello")
+	a.Deploy(app(t, latest, "plain", "first", "new-hash").Adopted(t, "--versions")).Expect(0, "no changes")
 
 	a.Deploy(native).Expect(0)
-	a.expectLive("api", 6, "salut")
-	if got := a.Cloud.VersionNumbers(east, "api"); !slices.Equal(got, []int{2, 3, 4, 5, 6}) || a.provider("app") != "" {
-		t.Errorf("the versions are %v, and the provider is %q; want all of ours kept, and no provider", got, a.provider("app"))
+	a.expectLive("api", 3, "hello")
+	if got := a.Cloud.VersionNumbers(east, "api"); !slices.Equal(got, []int{2, 3}) || a.provider("app") != "" {
+		t.Errorf("the versions are %v, and the provider is %q; want ours kept, and no provider", got, a.provider("app"))
 	}
 	a.expectNoDenial()
+}
+
+func TestNoAttributeOfACustomResourceReachesATrigger(t *testing.T) {
+	a := start(t)
+	assembly := a.Synth(app(t, latest, "secrets", "first").Adopted(t, "--versions")).Expect(0, "changes at every deploy").Assembly
+	root, err := templatefile.Load(filepath.Join(assembly, "app.template.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var triggers []*template.Node
+	for _, resource := range root.Get("Resources").All() {
+		if resource.Get("Type").Str() == catalogue.LambdaVersionType {
+			triggers = append(triggers, resource.Get("Properties", "Trigger"))
+		}
+	}
+	if all := template.NewList(triggers...); len(triggers) != 1 || len(all.References()) > 0 {
+		t.Errorf("the Triggers are %s", all.JSON())
+	}
 }
 
 func TestAnAppWithEveryKindOfFunction(t *testing.T) {
@@ -57,12 +56,13 @@ func TestAnAppWithEveryKindOfFunction(t *testing.T) {
 	}
 	a.Deploy(app(t, oldest, "mixed", "first")).Expect(0)
 	a.Deploy(adopted("first")).Expect(0,
-		"stays native: Custom::LambdaVersion has no ProvisionedConcurrencyConfig", "is pruned: the output Exported hands it on", "changes at every deploy", "add --keep-used")
+		"stays native: Custom::LambdaVersion has no ProvisionedConcurrencyConfig", "is pruned: the output Exported hands it on", "changes at every deploy", "add --keep-used",
+		"it isn't the currentVersion of pinned")
 	a.expectLive("api", 2, "plain")
 	a.expectLive("caller", 2, awssim.ARN("lambda", east, "function:api:live"))
 	a.expectLive("warm", 1, "plain")
 
-	a.Deploy(adopted("first"), "--parameters", "Password=second-s3cr3t").Expect(0)
+	a.Deploy(adopted("second"), "--parameters", "Password=second-s3cr3t").Expect(0)
 	a.expectLive("nested", 3, "second-s3cr3t")
 	for _, version := range a.live(catalogue.LambdaVersionType) {
 		if text := string(version.Properties.JSON()); strings.Contains(text, "s3cr3t") {
@@ -70,13 +70,13 @@ func TestAnAppWithEveryKindOfFunction(t *testing.T) {
 		}
 	}
 
-	a.Deploy(adopted("second")).Expect(0)
 	last := sandbox.App{a.Deploy(adopted("third")).Expect(0).Assembly}
-	for function, want := range map[string][]int{"api": {3, 4}, "caller": {3, 4}, "nested": {4, 5}, "exported": {2, 3, 4}} {
+	for function, want := range map[string][]int{"api": {3, 4}, "caller": {3, 4}, "nested": {3, 4}, "exported": {2, 3, 4}, "pinned": {1}} {
 		if got := a.Cloud.VersionNumbers(east, function); !slices.Equal(got, want) {
 			t.Errorf("%s has the versions %v, want %v", function, got, want)
 		}
 	}
+	a.expectLive("pinned", 1, "plain")
 	expectNarrowRole(a)
 	a.Destroy(last).Expect(0)
 	a.expectNoDenial()
@@ -85,10 +85,13 @@ func TestAnAppWithEveryKindOfFunction(t *testing.T) {
 // expectNarrowRole asks the IAM evaluator about the provider of the mixed app's top-level stack.
 func expectNarrowRole(a account) {
 	stack, _ := a.Cloud.FindStack(east, "app")
-	for action, want := range map[string]bool{"DescribeStacks": true, "DescribeStackEvents": true, "GetTemplate": false} {
+	for action, want := range map[string]bool{"DescribeStacks": true, "DescribeStackEvents": true, "GetTemplate": true, "UpdateStack": false} {
 		if got := a.RoleAllows(a.provider("app"), "cloudformation:"+action, stack.ID); got != want {
 			a.t.Errorf("%s on its own stack: allowed is %t", action, got)
 		}
+	}
+	if a.RoleAllows(a.provider("app"), "cloudformation:GetTemplate", awssim.ARN("cloudformation", east, "stack/other/1")) {
+		a.t.Error("the provider may read another stack's template")
 	}
 	for _, verdict := range []struct {
 		action, function string
