@@ -27,39 +27,40 @@ func (c *cdkStandIns) answer(req stackdriver.Request) stackdriver.Answer {
 		old, next = next, nil
 	}
 	var data map[string]string
+	cloud := c.cloud.Account(awssim.AccountOf(req.StackID))
 	switch req.ResourceType {
 	case "Custom::CrossRegionExportWriter":
-		c.write(old.Get("WriterProps"), next.Get("WriterProps"))
+		writeAsCDK(cloud, old.Get("WriterProps"), next.Get("WriterProps"))
 	case "Custom::CrossRegionExportReader":
-		data = c.read(old.Get("ReaderProps"), next.Get("ReaderProps"))
+		data = readAsCDK(cloud, old.Get("ReaderProps"), next.Get("ReaderProps"))
 	default:
 		return stackdriver.Answer{}
 	}
 	return stackdriver.Answer{PhysicalID: cmp.Or(req.PhysicalID, c.cloud.NewID()), Data: data}
 }
 
-func (c *cdkStandIns) write(old, next *template.Node) {
+func writeAsCDK(cloud *awssim.Cloud, old, next *template.Node) {
 	for name := range old.Get("exports").All() {
 		if next.Get("exports", name) == nil {
-			c.cloud.DeleteParameter(old.Get("region").Str(), name)
+			cloud.DeleteParameter(old.Get("region").Str(), name)
 		}
 	}
 	region := next.Get("region").Str()
 	for name, value := range next.Get("exports").All() {
-		switch p := c.cloud.Parameter(region, name); {
+		switch p := cloud.Parameter(region, name); {
 		case p == nil:
-			c.cloud.SetParameter(awssim.Parameter{Region: region, Name: name, Values: []string{value.Str()}})
+			cloud.SetParameter(awssim.Parameter{Region: region, Name: name, Values: []string{value.Str()}})
 		case p.Value() != value.Str():
 			p.Values = append(p.Values, value.Str())
-			c.cloud.SetParameter(*p)
+			cloud.SetParameter(*p)
 		}
 	}
 }
 
-// read returns the imports' values, which CloudFormation has resolved already.
-func (c *cdkStandIns) read(old, next *template.Node) map[string]string {
-	c.editTags(old, func(tags map[string]string, key string) { delete(tags, key) })
-	c.editTags(next, func(tags map[string]string, key string) { tags[key] = "true" })
+// readAsCDK returns the imports' values, which CloudFormation has resolved already.
+func readAsCDK(cloud *awssim.Cloud, old, next *template.Node) map[string]string {
+	editTags(cloud, old, func(tags map[string]string, key string) { delete(tags, key) })
+	editTags(cloud, next, func(tags map[string]string, key string) { tags[key] = "true" })
 	values := map[string]string{}
 	for name, value := range next.Get("imports").All() {
 		values[name] = value.Str()
@@ -68,11 +69,11 @@ func (c *cdkStandIns) read(old, next *template.Node) map[string]string {
 }
 
 // editTags calls edit for each of a reader's imports, with the key by which CDK marks it as in use.
-func (c *cdkStandIns) editTags(reader *template.Node, edit func(tags map[string]string, key string)) {
+func editTags(cloud *awssim.Cloud, reader *template.Node, edit func(tags map[string]string, key string)) {
 	for name := range reader.Get("imports").All() {
-		if p := c.cloud.Parameter(reader.Get("region").Str(), name); p != nil {
+		if p := cloud.Parameter(reader.Get("region").Str(), name); p != nil {
 			edit(p.Tags, "aws-cdk:strong-ref:"+reader.Get("prefix").Str())
-			c.cloud.SetParameter(*p)
+			cloud.SetParameter(*p)
 		}
 	}
 }

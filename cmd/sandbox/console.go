@@ -30,6 +30,8 @@ Ready. Ctrl-C stops the sandbox and forgets everything.`, providerStack, logFile
 func printEvent(console *log.Logger, e stackdriver.Event) {
 	subject := e.Stack + "/" + e.LogicalID
 	switch {
+	case e.LogicalID == e.Stack && e.Account != awssim.Account:
+		subject = e.Stack + " (" + e.Account + "/" + e.Region + ")"
 	case e.LogicalID == e.Stack:
 		subject = e.Stack + " (" + e.Region + ")"
 	case !strings.HasPrefix(e.Type, "Custom::") && e.Reason == "":
@@ -48,6 +50,9 @@ func printDangling(console *log.Logger, outcome stackdriver.Outcome) {
 	}
 	for _, reference := range outcome.Dangling {
 		console.Printf("  DANGLING: %s", display.Text(reference.String()))
+	}
+	for _, reference := range outcome.Broken {
+		console.Printf("  BROKEN: %s", display.Text(reference.String()))
 	}
 }
 

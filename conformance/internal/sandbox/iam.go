@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
@@ -68,7 +69,9 @@ func policiesOf(function string, all []stackdriver.Resource) (policies *template
 			roles = append(roles, r.Properties.Get("Role").Str())
 		}
 	}
-	attached := func(name string) bool { return slices.Contains(roles, awssim.ARN("iam", "", "role/"+name)) }
+	attached := func(name string) bool {
+		return slices.ContainsFunc(roles, func(arn string) bool { return strings.HasSuffix(arn, ":role/"+name) })
+	}
 	policies = template.NewList()
 	for _, r := range all {
 		if r.Type == "AWS::IAM::Role" && attached(r.PhysicalID) {

@@ -22,13 +22,13 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/stackdriver"
 )
 
-// Sandbox is a simulated account. Its test fails if an operation leaves a dangling reference.
+// Sandbox is a simulated account. Its test fails if an operation leaves a dangling or broken reference.
 type Sandbox struct {
 	Cloud    *awssim.Cloud
 	Driver   *stackdriver.Driver
 	API      *deployapi.API
 	Endpoint string
-	// AllowDangling is for a story that causes a dangling reference on purpose.
+	// AllowDangling is for a story that causes such a reference on purpose.
 	AllowDangling bool
 
 	t           *testing.T
@@ -59,8 +59,8 @@ func Start(t *testing.T, options awssim.Options) *Sandbox {
 		s.API.Wait()
 		stop()
 		for _, outcome := range s.outcomes {
-			if len(outcome.Dangling) > 0 && !s.AllowDangling {
-				t.Errorf("after %s ended in %s: %v", outcome.StackID, outcome.Status, outcome.Dangling)
+			if len(outcome.Dangling)+len(outcome.Broken) > 0 && !s.AllowDangling {
+				t.Errorf("after %s ended in %s: %v %v", outcome.StackID, outcome.Status, outcome.Dangling, outcome.Broken)
 			}
 		}
 		if logs := s.logs.Bytes(); t.Failed() {

@@ -7,7 +7,7 @@
 // AWS's behaviour is undocumented, [Options] offers each plausible answer.
 //
 // It differs from AWS in these ways:
-//   - There is one account. Signatures aren't verified; the region is read from them.
+//   - Signatures aren't verified; the region and the access key are read from them. See [Cloud.Account].
 //   - IAM isn't evaluated. Each [Call] lists the permissions it needs, and a [Fault] can deny it.
 //   - Quotas are token buckets that hold one second's worth. Tag calls have none.
 //   - Durations and read lag are fixed, not random. Only SSM's reads and stack events lag.
@@ -31,7 +31,7 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// Account is the only account.
+// Account is the account of the cloud that [New] returns.
 const Account = "123456789012"
 
 // Options tunes a [Cloud]. The zero value has AWS's default quotas and no delays.
@@ -71,8 +71,20 @@ type Options struct {
 	OnUnknownCall func(call string)
 }
 
-// Cloud is one simulated account, in every region.
+// Cloud is one simulated account, in every region. It serves calls to all the accounts of its world.
 type Cloud struct {
+	*world
+	id         string
+	quotas     map[place]*rate.Limiter
+	parameters map[place][]parameterState
+	clusters   map[place]*Cluster
+	functions  map[place]*Function
+	stacks     []*Stack
+	macros     map[place]string
+}
+
+// world is what the accounts share. Its lock guards theirs too.
+type world struct {
 	options Options
 	// ctx ends with Close, and with it every invocation.
 	ctx     context.Context
@@ -80,19 +92,15 @@ type Cloud struct {
 	running sync.WaitGroup
 
 	mu          sync.Mutex
+	accounts    map[string]*Cloud
 	endpoint    string
 	serial      int
 	calls       []Call
 	faults      func(Call) Fault
-	quotas      map[place]*rate.Limiter
-	parameters  map[place][]parameterState
-	clusters    map[place]*Cluster
-	functions   map[place]*Function
-	stacks      []*Stack
-	macros      map[place]string
 	objects     map[string][]byte
 	deployer    Deployer
 	sessions    map[string]session
+	deniedRoles map[string]bool
 	invocations map[string]*invocation
 	slots       map[string]*slot
 }
@@ -102,15 +110,12 @@ type place struct{ region, name string }
 
 // New returns an empty cloud. Close it when done.
 func New(options Options) *Cloud {
-	c := &Cloud{
-		options: options, endpoint: "http://127.0.0.1",
-		quotas: map[place]*rate.Limiter{}, parameters: map[place][]parameterState{},
-		clusters: map[place]*Cluster{}, functions: map[place]*Function{},
-		macros: map[place]string{}, objects: map[string][]byte{},
-		sessions: map[string]session{}, invocations: map[string]*invocation{}, slots: map[string]*slot{},
+	w := &world{
+		options: options, endpoint: "http://127.0.0.1", accounts: map[string]*Cloud{}, objects: map[string][]byte{},
+		sessions: map[string]session{}, deniedRoles: map[string]bool{}, invocations: map[string]*invocation{}, slots: map[string]*slot{},
 	}
-	c.ctx, c.cancel = context.WithCancel(context.Background())
-	return c
+	w.ctx, w.cancel = context.WithCancel(context.Background())
+	return w.account(Account)
 }
 
 // Close ends every invocation and waits for them.
@@ -137,16 +142,16 @@ func (c *Cloud) SetEndpoint(url string) {
 	c.endpoint = url
 }
 
-// Config returns an SDK configuration that reaches the cloud without a network.
+// Config returns an SDK configuration that reaches the cloud without a network, as a user of its account.
 func (c *Cloud) Config(region string) aws.Config {
 	defer c.lock()()
 	return aws.Config{
 		Region: region, BaseEndpoint: new(c.endpoint), HTTPClient: &http.Client{Transport: c},
-		Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""),
+		Credentials: credentials.NewStaticCredentialsProvider(c.id, "test", ""),
 	}
 }
 
-// Calls returns every call so far.
+// Calls returns every call so far, to any account.
 func (c *Cloud) Calls() []Call {
 	defer c.lock()()
 	return slices.Clone(c.calls)
@@ -167,9 +172,4 @@ func (c *Cloud) newID() string {
 func (c *Cloud) NewID() string {
 	defer c.lock()()
 	return c.newID()
-}
-
-// ARN returns the ARN of a resource in the account.
-func ARN(service, region, resource string) string {
-	return fmt.Sprintf("arn:aws:%s:%s:%s:%s", service, region, Account, resource)
 }

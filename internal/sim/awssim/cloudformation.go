@@ -17,7 +17,7 @@ import (
 type Deployer interface {
 	Serves(action string) bool
 	// Serve returns what the reply's XML holds. An error is a ValidationError, unless it is a [Refusal].
-	Serve(ctx context.Context, region string, form url.Values) (any, error)
+	Serve(ctx context.Context, account, region string, form url.Values) (any, error)
 }
 
 // Refusal is an error with a code of its own.
@@ -48,7 +48,7 @@ func (c *Cloud) parseCloudFormation(r *request) operation {
 	if s := c.findStack(r.Region, name); s != nil {
 		resource = s.ID
 	} else if name != "" {
-		resource = ARN("cloudformation", r.Region, "stack/"+name+"/*")
+		resource = c.ARN("cloudformation", r.Region, "stack/"+name+"/*")
 	}
 	r.need("cloudformation:"+r.Action, resource)
 
@@ -62,7 +62,7 @@ func (c *Cloud) parseCloudFormation(r *request) operation {
 func (c *Cloud) passToDeployer(deployer Deployer, r *request, form url.Values) (reply, *apiError) {
 	c.mu.Unlock()
 	defer c.mu.Lock()
-	result, err := deployer.Serve(r.http.Context(), r.Region, form)
+	result, err := deployer.Serve(r.http.Context(), c.id, r.Region, form)
 	if refusal, ok := errors.AsType[Refusal](err); ok {
 		return badRequest(refusal.Code, "%s", refusal.Message)
 	}
@@ -83,6 +83,8 @@ func (c *Cloud) readStacks(r *request, form url.Values) (reply, *apiError) {
 		return c.listImports(r.Region, form)
 	case r.Action == "ListExports":
 		return c.listExports(r.Region)
+	case r.Action == "ListStacks":
+		return c.listStacks(r.Region, form)
 	case r.Action == "DescribeStacks" && name == "":
 		return describeStacks(page(c.liveStacks(r.Region), form.Get("NextToken"), 100))
 	case name == "":
@@ -100,7 +102,10 @@ func (c *Cloud) readStacks(r *request, form url.Values) (reply, *apiError) {
 		if form.Get("TemplateStage") != "Original" {
 			text = cmp.Or(s.Processed, text)
 		}
-		return xmlReply(r.Action, struct{ TemplateBody string }{flatten(text)})
+		return xmlReply(r.Action, struct {
+			TemplateBody string
+			Stages       []string `xml:"StagesAvailable>member"`
+		}{flatten(text), []string{"Original", "Processed"}})
 	case "DescribeStackEvents":
 		return c.describeEvents(s, form.Get("NextToken"))
 	default:
@@ -128,51 +133,6 @@ func (c *Cloud) describeEvents(s *Stack, token string) (reply, *apiError) {
 		Events    []stackEvent `xml:"StackEvents>member"`
 		NextToken *string
 	}{events, next})
-}
-
-func describeStacks(stacks []Stack, next *string) (reply, *apiError) {
-	type parameter struct {
-		ParameterKey, ParameterValue string
-		ResolvedValue                string `xml:",omitempty"`
-	}
-	type output struct {
-		OutputKey, OutputValue string
-		ExportName             string `xml:",omitempty"`
-	}
-	type described struct {
-		ID                     string `xml:"StackId"`
-		ParentID               string `xml:"ParentId,omitempty"`
-		RootID                 string `xml:"RootId,omitempty"`
-		StackName, StackStatus string
-		AliasName              string `xml:",omitempty"`
-		DisableRollback        bool
-		CreationTime           time.Time
-		LastUpdatedTime        *time.Time
-		Parameters             []parameter `xml:"Parameters>member"`
-		Outputs                []output    `xml:"Outputs>member"`
-	}
-	var members []described
-	for _, s := range stacks {
-		d := described{ID: s.ID, ParentID: s.ParentID, RootID: s.RootID, StackName: s.Name, AliasName: s.Alias, StackStatus: s.Status, DisableRollback: s.DisableRollback, CreationTime: s.created.UTC()}
-		if !s.updated.IsZero() {
-			d.LastUpdatedTime = new(s.updated.UTC())
-		}
-		for _, key := range slices.Sorted(maps.Keys(s.Parameters)) {
-			d.Parameters = append(d.Parameters, parameter{key, s.Parameters[key], s.Resolved[key]})
-		}
-		exportNames := map[string]string{}
-		for name, key := range s.Exports {
-			exportNames[key] = name
-		}
-		for _, key := range slices.Sorted(maps.Keys(s.Outputs)) {
-			d.Outputs = append(d.Outputs, output{key, flatten(s.Outputs[key]), exportNames[key]})
-		}
-		members = append(members, d)
-	}
-	return xmlReply("DescribeStacks", struct {
-		Stacks    []described `xml:"Stacks>member"`
-		NextToken *string
-	}{members, next})
 }
 
 func (c *Cloud) listImports(region string, form url.Values) (reply, *apiError) {
@@ -206,37 +166,4 @@ func (c *Cloud) listExports(region string) (reply, *apiError) {
 	return xmlReply("ListExports", struct {
 		Exports []export `xml:"Exports>member"`
 	}{all})
-}
-
-func (c *Cloud) describeResources(s *Stack, form url.Values) (reply, *apiError) {
-	known := map[string]StackResource{}
-	for _, child := range c.liveStacks(s.Region) {
-		if child.ParentID == s.ID {
-			known[child.LogicalID] = StackResource{PhysicalID: child.ID, LogicalID: child.LogicalID, Type: stackType, Status: child.Status}
-		}
-	}
-	maps.Copy(known, s.Resources)
-	var found []StackResource
-	action, wanted := form.Get("Action"), form.Get("LogicalResourceId")
-	for _, logicalID := range slices.Sorted(maps.Keys(known)) {
-		if wanted == "" || wanted == logicalID {
-			found = append(found, known[logicalID])
-		}
-	}
-	switch {
-	case action == "ListStackResources":
-		found, next := page(found, form.Get("NextToken"), 100)
-		return xmlReply(action, struct {
-			Resources []StackResource `xml:"StackResourceSummaries>member"`
-			NextToken *string
-		}{found, next})
-	case action == "DescribeStackResources":
-		return xmlReply(action, struct {
-			Resources []StackResource `xml:"StackResources>member"`
-		}{found[:min(len(found), 100)]})
-	case len(found) == 1:
-		return xmlReply(action, struct{ StackResourceDetail StackResource }{found[0]})
-	default:
-		return badRequest("ValidationError", "Resource %s does not exist for stack %s", wanted, s.Name)
-	}
 }

@@ -52,10 +52,10 @@ func (c *Cloud) parseEKS(r *request) operation {
 		if len(r.body) > 0 && json.Unmarshal(r.body, &call.in) != nil {
 			return refuse(http.StatusBadRequest, "SerializationException", "malformed body")
 		}
-		resource := ARN("eks", r.Region, "cluster/"+call.clusterName)
+		resource := c.ARN("eks", r.Region, "cluster/"+call.clusterName)
 		if len(match) > 2 {
 			call.profileName = match[2]
-			resource = ARN("eks", r.Region, "fargateprofile/"+call.clusterName+"/"+call.profileName+"/id")
+			resource = c.ARN("eks", r.Region, "fargateprofile/"+call.clusterName+"/"+call.profileName+"/id")
 		}
 		r.need("eks:"+r.Action, resource)
 		if r.Action == "CreateFargateProfile" && len(call.in.Tags) > 0 {
@@ -180,7 +180,7 @@ func (e *eksCall) describe() (reply, *apiError) {
 	slices.Reverse(selectors)
 	return ok(object{"fargateProfile": object{
 		"fargateProfileName": p.Name, "clusterName": e.clusterName, "status": p.Status, "createdAt": epoch(p.Created),
-		"fargateProfileArn":   ARN("eks", e.Region, "fargateprofile/"+e.clusterName+"/"+p.Name+"/"+cmp.Or(p.id, "seeded")),
+		"fargateProfileArn":   e.cloud.ARN("eks", e.Region, "fargateprofile/"+e.clusterName+"/"+p.Name+"/"+cmp.Or(p.id, "seeded")),
 		"podExecutionRoleArn": p.Role, "subnets": subnets, "selectors": selectors, "tags": p.Tags, "health": object{"issues": issues},
 	}})
 }

@@ -120,14 +120,14 @@ func (c *Cloud) EditFunction(region, name string, edit func(*Function)) string {
 	f := c.functions[place{region, name}]
 	if f == nil {
 		f = &Function{Code: object{}, Aliases: map[string][]int{}, Config: object{
-			"Runtime": "provided.al2023", "Handler": "bootstrap", "Role": ARN("iam", "", "role/"+name), "Description": "",
+			"Runtime": "provided.al2023", "Handler": "bootstrap", "Role": c.ARN("iam", "", "role/"+name), "Description": "",
 			"Timeout": 3, "MemorySize": 128, "PackageType": "Zip", "Architectures": []string{"x86_64"},
 		}}
 		f.SetCode(name)
 		c.functions[place{region, name}] = f
 	}
 	edit(f)
-	return ARN("lambda", region, "function:"+name)
+	return c.ARN("lambda", region, "function:"+name)
 }
 
 // Function returns a copy of a function, or nil. Use EditFunction to read more of a version than its number.

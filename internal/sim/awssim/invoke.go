@@ -21,8 +21,8 @@ type Runner func(ctx context.Context, in Invocation) error
 
 // Invocation is what the Runtime API tells a function.
 type Invocation struct {
-	ID, FunctionARN, FunctionName, Region, TraceID string
-	Payload                                        []byte
+	ID, FunctionARN, FunctionName, Account, Region, TraceID string
+	Payload                                                 []byte
 	// Respond, if set, takes the function's result: the caller is waiting for it.
 	Respond func(result []byte)
 }
@@ -36,6 +36,7 @@ type invocation struct {
 
 // Invoke invokes a function asynchronously, as CloudFormation does.
 func (c *Cloud) Invoke(functionARN string, payload []byte) error {
+	c = c.Account(cmp.Or(AccountOf(functionARN), c.id))
 	defer c.lock()()
 	region, name := splitFunctionARN(functionARN)
 	f := c.functions[place{region, name}]
@@ -68,6 +69,7 @@ func (l *lambdaCall) invoke() (reply, *apiError) {
 
 // Call invokes a function and waits for its result, as CloudFormation does for a macro.
 func (c *Cloud) Call(functionARN string, payload []byte) (result []byte, err error) {
+	c = c.Account(cmp.Or(AccountOf(functionARN), c.id))
 	region, name := splitFunctionARN(functionARN)
 	f := c.Function(region, name)
 	if f == nil || f.Run == nil {
@@ -92,8 +94,8 @@ func (c *Cloud) enqueue(f *Function, at place, payload []byte, depth int) {
 func (c *Cloud) attempt(f *Function, at place, in Invocation, depth int) error {
 	ctx, kill := context.WithTimeout(c.ctx, cmp.Or(f.Timeout, 15*time.Minute))
 	defer kill()
-	in.ID, in.FunctionName, in.Region = c.NewID(), at.name, at.region
-	in.FunctionARN, in.TraceID = ARN("lambda", at.region, "function:"+at.name), "Root=1-"+in.ID
+	in.ID, in.FunctionName, in.Account, in.Region = c.NewID(), at.name, c.id, at.region
+	in.FunctionARN, in.TraceID = c.ARN("lambda", at.region, "function:"+at.name), "Root=1-"+in.ID
 	c.mu.Lock()
 	c.invocations[in.TraceID] = &invocation{ctx: ctx, kill: kill, function: at.name, depth: depth}
 	c.mu.Unlock()

@@ -99,7 +99,7 @@ func splitFunctionARN(text string) (region, nameAndQualifier string) {
 }
 
 func (l *lambdaCall) arn(qualifier string) string {
-	return strings.TrimSuffix(ARN("lambda", l.Region, "function:"+l.name+":"+qualifier), ":")
+	return strings.TrimSuffix(l.cloud.ARN("lambda", l.Region, "function:"+l.name+":"+qualifier), ":")
 }
 
 func (l *lambdaCall) notFound() (reply, *apiError) {
@@ -293,7 +293,7 @@ func (c *Cloud) listMappings(r *request) (reply, *apiError) {
 	targets, next := page(targets, r.query("Marker"), 100)
 	mappings := []object{}
 	for _, target := range targets {
-		mappings = append(mappings, object{"FunctionArn": ARN("lambda", r.Region, "function:"+target)})
+		mappings = append(mappings, object{"FunctionArn": c.ARN("lambda", r.Region, "function:"+target)})
 	}
 	return ok(object{"EventSourceMappings": mappings, "NextMarker": next})
 }

@@ -18,6 +18,8 @@ type Call struct {
 	Time time.Time
 	// Service is "s3" for the upload of an answer.
 	Service, Action, Region string
+	// Account is the caller's, in which the call is served.
+	Account string
 	// Function is the name of the function that called, if one did.
 	Function string
 	// Role is the role that it had assumed, if any.
@@ -36,6 +38,8 @@ type request struct {
 	Call
 	http *http.Request
 	body []byte
+	// session is the zero value unless the caller has assumed a role.
+	session session
 	// stale makes a read of a stack trail by one status.
 	stale bool
 }
@@ -86,6 +90,7 @@ func (c *Cloud) serve(w http.ResponseWriter, req *http.Request) bool {
 		return false
 	}
 	r := &request{Call: Call{Time: time.Now(), Service: "s3"}, http: req, body: body.Bytes()}
+	c = c.authenticate(r)
 	op, caller := c.parse(r)
 	if caller != nil && caller.ctx.Err() != nil {
 		return false // the process is dead
@@ -114,20 +119,27 @@ func (c *Cloud) serve(w http.ResponseWriter, req *http.Request) bool {
 	}
 }
 
+// authenticate reads the request's signature, and returns the caller's account.
+func (c *Cloud) authenticate(r *request) *Cloud {
+	defer c.lock()()
+	if scope := credentialScope.FindStringSubmatch(r.http.Header.Get("Authorization")); scope != nil {
+		key := scope[1]
+		r.Region, r.Service, r.session = scope[2], scope[3], c.sessions[key]
+		r.Role, r.Account = r.session.role, cmp.Or(AccountOf(r.session.role), accountID.FindString(key))
+	}
+	own := c.account(r.Account)
+	r.Account = own.id
+	return own
+}
+
 func (c *Cloud) parse(r *request) (operation, *invocation) {
 	defer c.lock()()
 	caller := c.invocations[r.http.Header.Get(TraceHeader)]
 	if caller != nil {
 		r.Function = caller.function
 	}
-	if scope := credentialScope.FindStringSubmatch(r.http.Header.Get("Authorization")); scope != nil {
-		r.Region, r.Service = scope[2], scope[3]
-		if session, assumed := c.sessions[scope[1]]; assumed {
-			r.Role = session.role
-			if time.Now().After(session.expires) {
-				return refuse(http.StatusForbidden, "ExpiredTokenException", "The security token included in the request is expired"), caller
-			}
-		}
+	if r.Role != "" && time.Now().After(r.session.expires) {
+		return refuse(http.StatusForbidden, "ExpiredTokenException", "The security token included in the request is expired"), caller
 	}
 	switch r.Service {
 	case "ssm":

@@ -22,9 +22,9 @@ type ssmInput struct {
 	Tags                               []ssmTag
 }
 
-func parameterARN(region, name string) string {
+func (c *Cloud) parameterARN(region, name string) string {
 	name, _, _ = strings.Cut(name, ":")
-	return ARN("ssm", region, "parameter/"+strings.TrimPrefix(name, "/"))
+	return c.ARN("ssm", region, "parameter/"+strings.TrimPrefix(name, "/"))
 }
 
 func (c *Cloud) parseSSM(r *request) operation {
@@ -35,7 +35,7 @@ func (c *Cloud) parseSSM(r *request) operation {
 	}
 	for _, name := range slices.Concat(in.Names, []string{in.Name, in.ResourceID, in.Path}) {
 		if name != "" {
-			r.need("ssm:"+r.Action, parameterARN(r.Region, name))
+			r.need("ssm:"+r.Action, c.parameterARN(r.Region, name))
 		}
 	}
 	if (r.Action == "GetParameters" || r.Action == "DeleteParameters") && (len(in.Names) < 1 || len(in.Names) > 10) {
@@ -47,7 +47,7 @@ func (c *Cloud) parseSSM(r *request) operation {
 	switch r.Action {
 	case "PutParameter":
 		if len(in.Tags) > 0 {
-			r.need("ssm:AddTagsToResource", parameterARN(r.Region, in.Name))
+			r.need("ssm:AddTagsToResource", c.parameterARN(r.Region, in.Name))
 		}
 		return operation{quota: cmp.Or(c.options.WritesPerSecond, 3), bucket: "ssm put", run: with(c.putParameter)}
 	case "GetParameters":
@@ -73,9 +73,9 @@ var (
 	nestedParameter       = regexp.MustCompile(`(?s){{.*}}`)
 )
 
-func checkPut(region string, in ssmInput) *apiError {
+func (c *Cloud) checkPut(region string, in ssmInput) *apiError {
 	switch {
-	case !legalParameterName.MatchString(in.Name) || reservedParameterName.MatchString(in.Name) || len(parameterARN(region, in.Name)) > 1011:
+	case !legalParameterName.MatchString(in.Name) || reservedParameterName.MatchString(in.Name) || len(c.parameterARN(region, in.Name)) > 1011:
 		return newError(http.StatusBadRequest, "ValidationException", "Parameter name is not valid")
 	case strings.Count(in.Name, "/") > 15:
 		return newError(http.StatusBadRequest, "HierarchyLevelLimitExceededException", "A hierarchy can have a maximum of 15 levels")
@@ -88,7 +88,7 @@ func checkPut(region string, in ssmInput) *apiError {
 }
 
 func (c *Cloud) putParameter(region string, in ssmInput) (reply, *apiError) {
-	if err := checkPut(region, in); err != nil {
+	if err := c.checkPut(region, in); err != nil {
 		return reply{}, err
 	}
 	p := c.parameterAt(region, in.Name, 0)
@@ -127,10 +127,10 @@ func (p *Parameter) addTags(tags []ssmTag) *apiError {
 	return nil
 }
 
-func (p Parameter) wire() object {
+func (c *Cloud) describeParameter(p Parameter) object {
 	return object{
 		"Name": p.Name, "Type": p.Type, "Value": p.Value(), "Version": len(p.Values),
-		"LastModifiedDate": epoch(p.Modified), "ARN": parameterARN(p.Region, p.Name), "DataType": "text",
+		"LastModifiedDate": epoch(p.Modified), "ARN": c.parameterARN(p.Region, p.Name), "DataType": "text",
 	}
 }
 
@@ -168,14 +168,14 @@ func (c *Cloud) getParameter(region string, in ssmInput) (reply, *apiError) {
 	if p == nil {
 		return badRequest("ParameterNotFound", "")
 	}
-	return ok(object{"Parameter": p.wire()})
+	return ok(object{"Parameter": c.describeParameter(*p)})
 }
 
 func (c *Cloud) getParameters(region string, in ssmInput) (reply, *apiError) {
 	found, invalid := []object{}, []string{}
 	for _, asked := range slices.Sorted(slices.Values(in.Names)) {
 		if p := c.selectParameter(region, asked, c.options.ReadLag); p != nil {
-			found = append(found, p.wire())
+			found = append(found, c.describeParameter(*p))
 		} else {
 			invalid = append(invalid, asked)
 		}
@@ -194,7 +194,7 @@ func (c *Cloud) getParametersByPath(region string, in ssmInput) (reply, *apiErro
 	for _, p := range items {
 		rest, under := strings.CutPrefix("/"+strings.TrimPrefix(p.Name, "/"), strings.TrimSuffix(in.Path, "/")+"/")
 		if under && (in.Recursive || !strings.Contains(rest, "/")) {
-			found = append(found, p.wire())
+			found = append(found, c.describeParameter(p))
 		}
 	}
 	return ok(object{"Parameters": found, "NextToken": next})

@@ -24,7 +24,10 @@ type Stack struct {
 	// Resources is by logical id.
 	Resources       map[string]StackResource
 	DisableRollback bool
-	Outputs         map[string]string
+	// Express means that it was last deployed in express mode.
+	Express, TerminationProtection bool
+	Tags                           map[string]string
+	Outputs                        map[string]string
 	// Exports maps export names to output keys; Imports lists the export names it reads.
 	Exports map[string]string
 	Imports []string
@@ -44,6 +47,9 @@ type StackResource struct {
 	Reason     string `xml:"ResourceStatusReason,omitempty"`
 	// Properties is JSON, and only in events.
 	Properties string `xml:"ResourceProperties,omitempty"`
+	// Updated is when it entered its status, and Metadata is JSON. Neither is in events.
+	Updated  time.Time `xml:"-"`
+	Metadata string    `xml:"-"`
 }
 
 type stackEvent struct {
@@ -65,7 +71,7 @@ func (c *Cloud) NewStack(region, name string) string {
 // NewStackInReview registers a stack as a change set does, and returns its id.
 func (c *Cloud) NewStackInReview(region, name string) string {
 	defer c.lock()()
-	id := ARN("cloudformation", region, "stack/"+name+"/"+c.newID())
+	id := c.ARN("cloudformation", region, "stack/"+name+"/"+c.newID())
 	s := &Stack{ID: id, Name: name, Region: region, Status: "REVIEW_IN_PROGRESS", created: time.Now()}
 	s.previous = new(*s)
 	c.stacks = append(c.stacks, s)
@@ -84,10 +90,11 @@ func (c *Cloud) AddExportingStack(region, name string, values map[string]string)
 	c.SetStatus(id, "CREATE_COMPLETE")
 }
 
-// EditStack lets edit read or change a stack, except for its status.
+// EditStack lets edit read or change a stack of any account, except for its status.
 func (c *Cloud) EditStack(id string, edit func(*Stack)) {
 	defer c.lock()()
-	edit(c.stacks[slices.IndexFunc(c.stacks, func(s *Stack) bool { return s.ID == id })])
+	stacks := c.account(AccountOf(id)).stacks
+	edit(stacks[slices.IndexFunc(stacks, func(s *Stack) bool { return s.ID == id })])
 }
 
 // SetStatus moves a stack to a status.
@@ -101,6 +108,15 @@ func (c *Cloud) SetStatus(id, status string) {
 		}
 		s.Status = status
 		s.logStatus("")
+	})
+}
+
+// LogReview logs the first event of a stack that a change set has made, unless it has one.
+func (c *Cloud) LogReview(id string) {
+	c.EditStack(id, func(s *Stack) {
+		if len(s.events) == 0 {
+			s.logStatus("")
+		}
 	})
 }
 

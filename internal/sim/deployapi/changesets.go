@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/stackdriver"
@@ -18,9 +19,10 @@ type changeSet struct {
 	StackName, Status, ExecutionStatus string
 	StatusReason                       string   `xml:",omitempty"`
 	Changes                            []change `xml:"Changes>member"`
+	CreationTime                       time.Time
+	DeploymentConfig                   awssim.DeploymentConfig
 
-	prepared    *stackdriver.ChangeSet
-	rollbackOff bool
+	prepared *stackdriver.ChangeSet
 }
 
 type change struct {
@@ -67,11 +69,13 @@ func (c *call) createChangeSet(context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	cloud, name := c.driver.Cloud, c.Get("ChangeSetName")
+	cloud, name := c.cloud, c.Get("ChangeSetName")
 	stack, _ := cloud.FindStack(c.region, c.name)
+	cloud.LogReview(stack.ID)
 	set := &changeSet{
-		ID: awssim.ARN("cloudformation", c.region, "changeSet/"+name+"/"+cloud.NewID()), Name: name, StackID: stack.ID, StackName: c.name,
-		Status: "CREATE_COMPLETE", ExecutionStatus: "AVAILABLE", prepared: prepared, rollbackOff: c.rollbackOff(),
+		ID: cloud.ARN("cloudformation", c.region, "changeSet/"+name+"/"+cloud.NewID()), Name: name, StackID: stack.ID, StackName: c.name,
+		Status: "CREATE_COMPLETE", ExecutionStatus: "AVAILABLE", prepared: prepared,
+		CreationTime: time.Now().UTC(), DeploymentConfig: awssim.ConfigOf(c.express(), c.rollbackOff()),
 	}
 	for _, each := range changes {
 		set.Changes = append(set.Changes, describe(each))
@@ -117,7 +121,7 @@ func (c *call) executeChangeSet(ctx context.Context) (any, error) {
 	if set.ExecutionStatus != "AVAILABLE" {
 		return nil, awssim.Refusal{Code: "InvalidChangeSetStatus", Message: fmt.Sprintf("ChangeSet [%s] cannot be executed in its current status of [%s]", set.ID, set.Status)}
 	}
-	operation, err := set.prepared.Begin(set.rollbackOff || c.rollbackOff())
+	operation, err := set.prepared.Begin(set.DeploymentConfig.DisableRollback || c.rollbackOff())
 	if err == nil {
 		// The stack's other change sets were made for a state that is now past.
 		c.forget(func(other *changeSet) bool { return other.StackID == set.StackID })

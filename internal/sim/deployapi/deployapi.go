@@ -1,11 +1,11 @@
 // Package deployapi serves the CloudFormation calls with which real clients
-// deploy, and passes them to the stack driver. It ignores roles, capabilities,
-// tags, hooks and termination protection.
+// deploy, and passes them to the stack driver. It ignores capabilities and hooks.
 package deployapi
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"sync"
 	"time"
@@ -28,12 +28,13 @@ type API struct {
 
 	mu         sync.Mutex
 	changeSets []*changeSet
+	refactors  map[string]*refactor
 	running    []chan struct{}
 }
 
 // New lets clients of the driver's cloud deploy, until ctx ends.
 func New(ctx context.Context, driver *stackdriver.Driver) *API {
-	api := &API{driver: driver, ctx: ctx}
+	api := &API{driver: driver, ctx: ctx, refactors: map[string]*refactor{}}
 	driver.Cloud.SetDeployer(api)
 	return api
 }
@@ -52,6 +53,8 @@ func (a *API) Wait() {
 type call struct {
 	*API
 	url.Values
+	cloud        *awssim.Cloud
+	env          stackdriver.Environment
 	region, name string
 	// stack has no ID if it doesn't exist.
 	stack awssim.Stack
@@ -70,7 +73,10 @@ var actions = map[string]func(*call, context.Context) (any, error){
 	"DeleteChangeSet":             (*call).deleteChangeSet,
 	"GetTemplateSummary":          (*call).summarize,
 	"ValidateTemplate":            (*call).summarize,
-	"UpdateTerminationProtection": (*call).ignore,
+	"UpdateTerminationProtection": (*call).protect,
+	"CreateStackRefactor":         (*call).createRefactor,
+	"DescribeStackRefactor":       (*call).describeRefactor,
+	"ExecuteStackRefactor":        (*call).executeRefactor,
 	"DescribeEvents":              (*call).ignore,
 }
 
@@ -78,9 +84,9 @@ var actions = map[string]func(*call, context.Context) (any, error){
 func (a *API) Serves(action string) bool { return actions[action] != nil }
 
 // Serve implements [awssim.Deployer].
-func (a *API) Serve(ctx context.Context, region string, form url.Values) (any, error) {
-	c := &call{API: a, Values: form, region: region, name: form.Get("StackName")}
-	if stack, found := a.driver.Cloud.FindStack(region, c.name); found && stack.Status != "DELETE_COMPLETE" {
+func (a *API) Serve(ctx context.Context, account, region string, form url.Values) (any, error) {
+	c := &call{API: a, Values: form, cloud: a.driver.Cloud.Account(account), env: a.driver.In(account, region), region: region, name: form.Get("StackName")}
+	if stack, found := c.cloud.FindStack(region, c.name); found && stack.Status != "DELETE_COMPLETE" {
 		c.stack, c.name = stack, stack.Name
 	}
 	return actions[form.Get("Action")](c, ctx)
@@ -95,7 +101,7 @@ func (c *call) start(ctx context.Context, operation stackdriver.Operation, refus
 	if refusal != nil {
 		return nil, refusal
 	}
-	stack, _ := c.driver.Cloud.FindStack(c.region, c.name)
+	stack, _ := c.cloud.FindStack(c.region, c.name)
 	done := make(chan struct{})
 	c.mu.Lock()
 	c.running = append(c.running, done)
@@ -129,6 +135,9 @@ func (c *call) createOrUpdate(ctx context.Context) (any, error) {
 		return nil, errors.New("No updates are to be performed.")
 	}
 	operation, err := prepared.Begin(c.rollbackOff())
+	if stack, _ := c.cloud.FindStack(c.region, c.name); err == nil && c.Get("EnableTerminationProtection") == "true" {
+		c.cloud.EditStack(stack.ID, func(s *awssim.Stack) { s.TerminationProtection = true })
+	}
 	return c.start(ctx, operation, err)
 }
 
@@ -140,22 +149,30 @@ func (c *call) deleteStack(ctx context.Context) (any, error) {
 	if retain != nil && c.stack.Status != "DELETE_FAILED" {
 		return nil, errors.New("Resources can be retained only when the stack is in DELETE_FAILED")
 	}
-	operation, err := c.driver.BeginDelete(c.region, c.name, retain)
+	operation, err := c.env.BeginDelete(c.name, retain)
 	return c.start(ctx, operation, err)
 }
 
 func (c *call) cancelUpdate(context.Context) (any, error) {
-	return stackReply{}, c.driver.CancelUpdate(c.region, c.name)
+	return stackReply{}, c.env.CancelUpdate(c.name)
 }
 
 func (c *call) rollBack(ctx context.Context) (any, error) {
-	operation, err := c.driver.BeginRollBack(c.region, c.name)
+	operation, err := c.env.BeginRollBack(c.name)
 	return c.start(ctx, operation, err)
 }
 
 func (c *call) continueRollback(ctx context.Context) (any, error) {
-	operation, err := c.driver.BeginContinueRollback(c.region, c.name, c.list("ResourcesToSkip"))
+	operation, err := c.env.BeginContinueRollback(c.name, c.list("ResourcesToSkip"))
 	return c.start(ctx, operation, err)
+}
+
+func (c *call) protect(context.Context) (any, error) {
+	if c.stack.ID == "" {
+		return nil, fmt.Errorf("Stack [%s] does not exist", c.name)
+	}
+	c.cloud.EditStack(c.stack.ID, func(s *awssim.Stack) { s.TerminationProtection = c.Get("EnableTerminationProtection") == "true" })
+	return stackReply{c.stack.ID}, nil
 }
 
 func (c *call) ignore(context.Context) (any, error) { return stackReply{c.stack.ID}, nil }

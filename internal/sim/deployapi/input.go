@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"regexp"
+	"strconv"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/templatefile"
@@ -12,11 +14,8 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/stackdriver"
 )
 
-// CloudFormation's limits on a template.
-const (
-	largestBody   = 51200
-	largestObject = 1 << 20
-)
+// largestBody is CloudFormation's limit on a template that is sent inline.
+const largestBody = 51200
 
 // list reads a list of strings in the query protocol.
 func (c *call) list(name string) (items []string) {
@@ -29,6 +28,17 @@ func (c *call) list(name string) (items []string) {
 	}
 }
 
+// members ranges over a list of structures, each of which has the required field.
+func (c *call) members(list, required string) iter.Seq[func(field string) string] {
+	return func(yield func(func(string) string) bool) {
+		for i := 1; c.Has(fmt.Sprintf("%s.member.%d.%s", list, i, required)); i++ {
+			if !yield(func(field string) string { return c.Get(fmt.Sprintf("%s.member.%d.%s", list, i, field)) }) {
+				return
+			}
+		}
+	}
+}
+
 func (c *call) template() ([]byte, error) {
 	switch body := c.Get("TemplateBody"); {
 	case len(body) > largestBody:
@@ -36,11 +46,7 @@ func (c *call) template() ([]byte, error) {
 	case body != "":
 		return []byte(body), nil
 	case c.Has("TemplateURL"):
-		text, err := c.driver.Template(c.Get("TemplateURL"))
-		if len(text) > largestObject {
-			return nil, fmt.Errorf("Template may not exceed %d bytes in size.", largestObject)
-		}
-		return text, err
+		return c.driver.Template(c.Get("TemplateURL"))
 	case c.stack.Template != "" && (c.Get("UsePreviousTemplate") == "true" || c.Get("Action") == "GetTemplateSummary"):
 		return []byte(c.stack.Template), nil
 	default:
@@ -81,14 +87,28 @@ func (c *call) prepare(creating bool) (*stackdriver.ChangeSet, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.driver.Prepare(stackdriver.Deployment{Name: c.name, Region: c.region, Template: text, Parameters: parameters})
+	return c.driver.Prepare(stackdriver.Deployment{
+		Name: c.name, Account: c.cloud.AccountID(), Region: c.region, RoleARN: c.Get("RoleARN"),
+		Template: text, Parameters: parameters, Tags: c.tags(), Express: c.express(),
+	})
+}
+
+// tags returns the stack's own unless the call has a list, which may be empty.
+func (c *call) tags() map[string]string {
+	if !c.Has("Tags") && !c.Has("Tags.member.1.Key") {
+		return c.stack.Tags
+	}
+	tags := map[string]string{}
+	for field := range c.members("Tags", "Key") {
+		tags[field("Key")] = field("Value")
+	}
+	return tags
 }
 
 // parameters returns the values that the call gives to the declared parameters.
 func (c *call) parameters(declared *template.Node) (map[string]string, error) {
-	previous, values := c.driver.Parameters(c.region, c.name), map[string]string{}
-	for i := 1; c.Has(fmt.Sprintf("Parameters.member.%d.ParameterKey", i)); i++ {
-		field := func(name string) string { return c.Get(fmt.Sprintf("Parameters.member.%d.%s", i, name)) }
+	previous, values := c.env.Parameters(c.name), map[string]string{}
+	for field := range c.members("Parameters", "ParameterKey") {
 		key := field("ParameterKey")
 		if declared.Get(key) == nil {
 			return nil, fmt.Errorf("Parameters: [%s] do not exist in the template", key)
@@ -102,7 +122,10 @@ func (c *call) parameters(declared *template.Node) (map[string]string, error) {
 	return values, nil
 }
 
+func (c *call) express() bool { return c.Get("DeploymentConfig.Mode") == "EXPRESS" }
+
+// rollbackOff is the default in express mode.
 func (c *call) rollbackOff() bool {
-	return cmp.Or(c.Get("DisableRollback"), c.Get("DeploymentConfig.DisableRollback")) == "true" ||
+	return cmp.Or(c.Get("DeploymentConfig.DisableRollback"), c.Get("DisableRollback"), strconv.FormatBool(c.express())) == "true" ||
 		cmp.Or(c.Get("OnFailure"), c.Get("OnStackFailure")) == "DO_NOTHING"
 }

@@ -8,16 +8,18 @@ import (
 	"path/filepath"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
-	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
 )
 
 const bucket = "cdk-assets"
 
-func hashOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+func hashOf(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
 
 // Synth writes the app's assembly to a folder.
 func (a App) Synth(dir string) error {
-	s, text := synthesize(a), template.NewString
+	s := synthesize(a)
+	if s.refusal != nil {
+		return s.refusal
+	}
 	var errs []error
 	write := func(name string, root *template.Node) string {
 		name = filepath.Join(dir, name)
@@ -62,8 +64,10 @@ func (a App) Synth(dir string) error {
 			needs.Items = append(needs.Items, text(need))
 		}
 		artifact := inner.Ensure("artifacts", stack.Name).Set("type", text("aws:cloudformation:stack")).Set("dependencies", needs)
-		artifact.Set("environment", text("aws://"+awssim.Account+"/"+stack.Region)).Set("displayName", text(filepath.ToSlash(filepath.Join(a.Stage, stack.Name))))
-		artifact.Ensure("properties").Set("templateFile", text(name)).Set("stackTemplateAssetObjectUrl", text(url))
+		artifact.Set("environment", text("aws://"+stack.account()+"/"+stack.Region)).Set("displayName", text(filepath.ToSlash(filepath.Join(a.Stage, stack.Name))))
+		artifact.Ensure("properties").Set("templateFile", text(name)).Set("stackTemplateAssetObjectUrl", text(url)).
+			Set("assumeRoleArn", text(stack.bootstrapRole("deploy"))).Set("cloudFormationExecutionRoleArn", text(stack.bootstrapRole("cfn-exec"))).
+			Ensure("lookupRole").Set("arn", text(stack.bootstrapRole("lookup")))
 	}
 	write("manifest.json", inner)
 	return errors.Join(errs...)

@@ -52,7 +52,7 @@ func (f Function) Runner() awssim.Runner {
 		select {
 		case handler = <-warm:
 		default:
-			handler = f.Main(f.env(in.Region))
+			handler = f.Main(f.env(in))
 		}
 		ctx = context.WithValue(ctx, traceKey{}, in.TraceID)
 		ctx = lambdacontext.NewContext(ctx, &lambdacontext.LambdaContext{AwsRequestID: in.ID, InvokedFunctionArn: in.FunctionARN})
@@ -70,8 +70,8 @@ func (f Function) Runner() awssim.Runner {
 	}
 }
 
-func (f Function) env(region string) lifecycle.Env {
-	cfg := f.Cloud.Config(region)
+func (f Function) env(in awssim.Invocation) lifecycle.Env {
+	cfg := f.Cloud.Account(in.Account).Config(in.Region)
 	cfg.HTTPClient = &http.Client{Transport: transport{f.Cloud}}
 	return lifecycle.Env{
 		AWS:       func(context.Context) (aws.Config, error) { return awsclient.Tune(cfg), nil },

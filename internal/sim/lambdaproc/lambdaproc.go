@@ -87,6 +87,9 @@ func (p Program) Run(ctx context.Context, in awssim.Invocation) error {
 	cmd.Env = append(Environment(p.Endpoint, in.Region),
 		"AWS_LAMBDA_RUNTIME_API="+listener.Addr().String(), "AWS_LAMBDA_FUNCTION_NAME="+in.FunctionName,
 		"AWS_LAMBDA_LOG_STREAM_NAME="+in.FunctionName+"/"+in.ID, "SYSTEMROOT="+os.Getenv("SYSTEMROOT"))
+	if in.Account != "" {
+		cmd.Env = append(cmd.Env, "AWS_ACCESS_KEY_ID="+in.Account)
+	}
 	cmd.Env = append(cmd.Env, p.Env...)
 	if err := cmd.Start(); err != nil {
 		return err

@@ -11,9 +11,10 @@ import (
 
 // ChangeSet is a deployment whose template has been read and transformed.
 type ChangeSet struct {
-	driver       *Driver
-	region, name string
-	next         *revision
+	env     Environment
+	name    string
+	express bool
+	next    *revision
 }
 
 // Change is what a change set would do to one resource.
@@ -30,18 +31,18 @@ func (d *Driver) Prepare(in Deployment) (*ChangeSet, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &ChangeSet{driver: d, region: in.Region, name: in.Name, next: next}, nil
+	return &ChangeSet{env: d.In(in.Account, in.Region), name: in.Name, express: in.Express, next: next}, nil
 }
 
 // Review compares the change set with its stack, which it registers as REVIEW_IN_PROGRESS
 // if it is new. empty means that CloudFormation would find no updates to perform.
 func (c *ChangeSet) Review() (changes []Change, empty bool, err error) {
-	d := c.driver
+	d := c.env.driver
 	d.starting.Lock()
 	defer d.starting.Unlock()
-	s := d.find(c.region, c.name)
+	s := c.env.find(c.name)
 	if s == nil {
-		s = d.newStack(c.region, c.name, nil)
+		s = c.env.newStack(c.name, nil)
 	}
 	if !s.hasStatus(deployable...) {
 		return nil, false, s.refusal("updated")
@@ -49,8 +50,7 @@ func (c *ChangeSet) Review() (changes []Change, empty bool, err error) {
 
 	changes = s.listChanges(c.next)
 	sameOutputs := c.next.root.Get("Outputs").Equal(s.current.root.Get("Outputs"))
-	sameParameters := maps.Equal(c.next.parameters, s.current.parameters) && maps.Equal(c.next.resolved, s.current.resolved)
-	empty = len(changes) == 0 && sameOutputs && sameParameters && !s.hasStatus(failedWithRollbackOff...) && !s.hasStatus(inReview)
+	empty = len(changes) == 0 && sameOutputs && c.next.hasSameInputsAs(s.current) && !s.hasStatus(failedWithRollbackOff...) && !s.hasStatus(inReview)
 	return changes, empty, nil
 }
 
@@ -58,7 +58,7 @@ func (c *ChangeSet) Review() (changes []Change, empty bool, err error) {
 // attributes are sure to stay. A property that can't be evaluated there is one that might change.
 func (s *stack) listChanges(next *revision) []Change {
 	preview := *next
-	preview.resources = map[string]*resource{}
+	preview.resources, preview.reads, preview.known, preview.isPreview = map[string]*resource{}, reads{}, s.readsOf(s.current), true
 	found := map[string]Change{}
 	for logicalID, old := range s.current.resources {
 		found[logicalID] = Change{Action: "Remove", LogicalID: logicalID, PhysicalID: old.id, Type: old.typeName}

@@ -94,7 +94,7 @@ func (s *stack) hasNoCode(token string) bool {
 	if strings.Contains(token, ":sns:") {
 		return true
 	}
-	if f := s.driver.Cloud.Function(s.region, functionName(token)); f != nil {
+	if f := s.cloud.Function(s.region, functionName(token)); f != nil {
 		return f.Run == nil
 	}
 	if !s.driver.UnknownTokensAreStandIns || !strings.Contains(token, ":function:") {
@@ -111,6 +111,9 @@ func (s *stack) send(ctx context.Context, requestType string, r *resource, oldPr
 		ResourceProperties: r.properties, OldResourceProperties: oldProperties,
 	}
 	r.standIn = s.hasNoCode(req.ServiceToken)
+	if emptier, empties := emptiers[r.typeName]; r.standIn && empties {
+		return s.autoDelete(emptier, req), nil
+	}
 	if r.standIn && s.driver.StandIn != nil {
 		return s.driver.StandIn(req), nil
 	}

@@ -10,12 +10,13 @@ import (
 	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
+	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
 )
 
 // DanglingReference is a live resource, or an output, that names something which has been deleted.
 type DanglingReference struct {
 	// LogicalID is "Outputs.<key>" for an output.
-	Region, Stack, LogicalID string
+	Account, Region, Stack, LogicalID string
 	// Names is the physical id of what is gone.
 	Names string
 }
@@ -24,43 +25,43 @@ func (r DanglingReference) String() string {
 	return fmt.Sprintf("%s of stack %s (%s) names %s, which has been deleted", r.LogicalID, r.Stack, r.Region, r.Names)
 }
 
-// Dangling returns the live resources and outputs, in all stacks, whose values name a deleted
+// Dangling returns the live resources and outputs, in all stacks of all accounts, whose values name a deleted
 // stand-in or a Lambda version that is gone. It passes over stacks that are deleting all their resources.
 func (d *Driver) Dangling() []DanglingReference {
 	all, emptying := d.inventoryWithEmptyingStacks()
-	deleted, existing, regions := deletedStandIns(all), map[regional]bool{}, map[string]bool{}
+	deleted, existing, regions := deletedStandIns(all), map[regional]bool{}, map[regional]bool{}
 	for _, r := range all {
-		regions[r.Region] = true
+		regions[r.at("")] = true
 		if r.State != Deleted {
-			existing[regional{r.Region, r.PhysicalID}] = true
+			existing[r.at(r.name)] = true
 		}
 	}
 
 	found := map[DanglingReference]bool{}
-	search := func(region, stack, logicalID, text string) {
-		if emptying[regional{region, stack}] {
+	search := func(stack regional, logicalID, text string) {
+		if emptying[stack] {
 			return
 		}
 		for _, name := range d.missingVersions(text) {
-			found[DanglingReference{region, stack, logicalID, name}] = true
+			found[DanglingReference{stack.account, stack.region, stack.name, logicalID, name}] = true
 		}
 		for _, gone := range deleted {
-			// If the stack's own region has something of the same name, only an ARN can mean the deleted one.
-			meansNamesake := region != gone.Region && existing[regional{region, gone.PhysicalID}] && !containsWhole(text, gone.ARN)
-			if gone.namedBy(text) && !meansNamesake {
-				found[DanglingReference{region, stack, logicalID, gone.PhysicalID}] = true
+			// If the stack's own region has something of the same name, only an ARN or a URL can mean the deleted one.
+			namesake := regional{stack.account, stack.region, gone.name}
+			if gone.namedBy(text, namesake != gone.at(gone.name) && existing[namesake]) {
+				found[DanglingReference{stack.account, stack.region, stack.name, logicalID, gone.PhysicalID}] = true
 			}
 		}
 	}
 	for _, r := range all {
 		if r.State == Live {
-			r.Properties.Walk(func(n *template.Node) { search(r.Region, r.Stack, r.LogicalID, n.Text) })
+			r.Properties.Walk(func(n *template.Node) { search(r.at(r.Stack), r.LogicalID, n.Text) })
 		}
 	}
-	for region := range regions {
-		for _, s := range d.Cloud.LiveStacks(region) {
+	for at := range regions {
+		for _, s := range d.Cloud.Account(at.account).LiveStacks(at.region) {
 			for key, value := range s.Outputs {
-				search(region, s.Name, "Outputs."+key, value)
+				search(regional{at.account, at.region, s.Name}, "Outputs."+key, value)
 			}
 		}
 	}
@@ -74,7 +75,7 @@ func (d *Driver) inventoryWithEmptyingStacks() (all []Resource, emptying map[reg
 	defer d.mu.Unlock()
 	emptying = map[regional]bool{}
 	for name, s := range d.stacks {
-		emptying[name] = s.status == "DELETE_IN_PROGRESS" || s.status == "ROLLBACK_IN_PROGRESS"
+		emptying[name] = s.isEmptying()
 	}
 	return d.copyInventory(), emptying
 }
@@ -93,11 +94,18 @@ func deletedStandIns(all []Resource) (deleted []Resource) {
 	return deleted
 }
 
-func (r Resource) namedBy(text string) bool {
-	if r.customName {
-		return text == r.PhysicalID || strings.HasPrefix(text, r.PhysicalID+".") || containsWhole(text, r.ARN)
+// namedBy reports whether a value names the resource. A name that the template chose may be an everyday word.
+func (r *Resource) namedBy(text string, hasNamesake bool) bool {
+	if !strings.Contains(text, r.name) {
+		return false
 	}
-	return containsWhole(text, r.PhysicalID)
+	if r.ARN != "" && containsWhole(text, r.ARN) || r.PhysicalID != r.name && containsWhole(text, r.PhysicalID) {
+		return true
+	}
+	if r.customName {
+		return !hasNamesake && (text == r.name || strings.HasPrefix(text, r.name+"."))
+	}
+	return containsWhole(text, r.name)
 }
 
 var continuesName = regexp.MustCompile(`^[\w-]`)
@@ -122,7 +130,8 @@ func (d *Driver) missingVersions(text string) (arns []string) {
 	}
 	for _, match := range versionARN.FindAllStringSubmatch(text, -1) {
 		number, _ := strconv.Atoi(match[3])
-		if d.Cloud.Function(match[1], match[2]) != nil && !slices.Contains(d.Cloud.VersionNumbers(match[1], match[2]), number) {
+		cloud := d.Cloud.Account(awssim.AccountOf(match[0]))
+		if cloud.Function(match[1], match[2]) != nil && !slices.Contains(cloud.VersionNumbers(match[1], match[2]), number) {
 			arns = append(arns, match[0])
 		}
 	}

@@ -11,6 +11,7 @@
 package stackdriver
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -46,6 +47,20 @@ type Driver struct {
 	// RollbackInResourceStatus logs a resource's undoing in its stack's rollback as UPDATE_ROLLBACK_…,
 	// which the API allows, and not as UPDATE_…. The undoing with rollback off is always logged that way.
 	RollbackInResourceStatus bool
+	// RollbackReadsOutputs makes a rollback read each Fn::GetStackOutput of the resources that it
+	// restores again, and fail if it can't. Otherwise it uses the values that they had.
+	RollbackReadsOutputs bool
+	// OnlyNewOutputsAreRead makes an update keep the value of each Fn::GetStackOutput that
+	// the stack had already. Otherwise any change to the stack reads them all again.
+	OnlyNewOutputsAreRead bool
+	// OutputsReadAnywhere accepts Fn::GetStackOutput as an output's value, in Fn::Sub's map and in
+	// Fn::Base64. AWS's reference forbids those, but CDK writes them and cfn-lint says that they work.
+	OutputsReadAnywhere bool
+	// ReplicaTime is how long an edge version keeps its replicas once no distribution names it.
+	ReplicaTime time.Duration
+	// EmptyInUpdate makes CDK's auto-delete resources empty the old bucket or repository
+	// during their Update, as in aws-cdk-lib 2.94, and not in the clean-up.
+	EmptyInUpdate bool
 	// OldReplacePolicy makes a replaced resource follow the UpdateReplacePolicy
 	// that it was deployed with, not that of the template which replaces it.
 	OldReplacePolicy bool
@@ -58,24 +73,54 @@ type Driver struct {
 	mu        sync.Mutex
 	stacks    map[regional]*stack
 	inventory []*Resource
+	// attached is what is attached to resources now, and hadAttached what was whenever a stack came to rest.
+	attached    map[attachmentSlot]attachment
+	hadAttached map[attachmentSlot]bool
+	// layerVersions has the last number that each layer has given out.
+	layerVersions map[regional]int
+
+	// replicas counts, by a version's ARN, the distributions that hold replicas of it.
+	replicating sync.Mutex
+	replicas    map[string]int
 }
 
-// regional is a name within a region.
-type regional struct{ region, name string }
+// regional is a name within a region of an account.
+type regional struct{ account, region, name string }
+
+// Environment is a region of an account.
+type Environment struct {
+	driver *Driver
+	cloud  *awssim.Cloud
+	region string
+}
+
+// In returns an environment. The account "" is that of the driver's Cloud.
+func (d *Driver) In(account, region string) Environment {
+	return Environment{d, d.Cloud.Account(cmp.Or(account, d.Cloud.AccountID())), region}
+}
+
+func (e Environment) at(name string) regional { return regional{e.cloud.AccountID(), e.region, name} }
 
 // Deployment is a request to create or update a stack.
 type Deployment struct {
 	Name, Region string
-	Template     []byte
-	Parameters   map[string]string
+	// Account defaults to that of the driver's Cloud.
+	Account string
+	// RoleARN, if set, is the role that CloudFormation works as. A producer's role must trust it.
+	RoleARN    string
+	Tags       map[string]string
+	Template   []byte
+	Parameters map[string]string
 	// DisableRollback leaves a failure in CREATE_FAILED or UPDATE_FAILED, to be deployed again from there.
 	DisableRollback bool
+	// Express leaves a stack that can't be rolled back on request. Clients also turn rollback off with it.
+	Express bool
 }
 
 // Event is a line of the console's Events tab.
 type Event struct {
 	Time                            time.Time
-	Region, Stack                   string
+	Account, Region, Stack          string
 	LogicalID, Type, Status, Reason string
 }
 
@@ -88,6 +133,8 @@ type Outcome struct {
 	PhysicalIDs map[string]string
 	// Dangling is [Driver.Dangling] as the operation left it, for all stacks.
 	Dangling []DanglingReference
+	// Broken is [Driver.Broken], likewise.
+	Broken []BrokenReference
 }
 
 // Failures joins the reasons of all failed events.
@@ -101,17 +148,18 @@ func (o Outcome) Failures() string {
 	return strings.Join(reasons, "\n")
 }
 
-func (d *Driver) find(region, name string) *stack {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if s := d.stacks[regional{region, name}]; s != nil && s.status != "DELETE_COMPLETE" {
+func (e Environment) find(name string) *stack {
+	e.driver.mu.Lock()
+	defer e.driver.mu.Unlock()
+	if s := e.driver.stacks[e.at(name)]; s != nil && s.status != "DELETE_COMPLETE" {
 		return s
 	}
 	return nil
 }
 
-func (d *Driver) newStack(region, name string, parent *stack) *stack {
-	s := &stack{driver: d, id: d.Cloud.NewStackInReview(region, name), name: name, region: region, status: inReview, current: &revision{}}
+func (e Environment) newStack(name string, parent *stack) *stack {
+	d := e.driver
+	s := &stack{Environment: e, id: e.cloud.NewStackInReview(e.region, name), name: name, status: inReview, current: &revision{}}
 	s.root = s
 	if parent != nil {
 		s.root = parent.root
@@ -122,12 +170,12 @@ func (d *Driver) newStack(region, name string, parent *stack) *stack {
 	if d.stacks == nil {
 		d.stacks = map[regional]*stack{}
 	}
-	d.stacks[regional{region, name}] = s
+	d.stacks[e.at(name)] = s
 	return s
 }
 
 func (s *stack) emit(logicalID, resourceType, status, reason string) {
-	event := Event{Time: time.Now(), Region: s.region, Stack: s.name, LogicalID: logicalID, Type: resourceType, Status: status, Reason: reason}
+	event := Event{Time: time.Now(), Account: s.cloud.AccountID(), Region: s.region, Stack: s.name, LogicalID: logicalID, Type: resourceType, Status: status, Reason: reason}
 	s.driver.mu.Lock()
 	defer s.driver.mu.Unlock()
 	s.root.events = append(s.root.events, event)
@@ -137,9 +185,10 @@ func (s *stack) emit(logicalID, resourceType, status, reason string) {
 }
 
 func (s *stack) outcome() Outcome {
+	s.noteAttachments()
 	o := Outcome{
 		StackID: s.id, Status: s.status, Events: slices.Clone(s.events), Outputs: s.current.outputs,
-		PhysicalIDs: map[string]string{}, Dangling: s.driver.Dangling(),
+		PhysicalIDs: map[string]string{}, Dangling: s.driver.Dangling(), Broken: s.driver.Broken(),
 	}
 	for logicalID, r := range s.current.resources {
 		o.PhysicalIDs[logicalID] = r.id

@@ -24,6 +24,7 @@ func functionName(nameOrARN string) string {
 func (s *stack) writeFunction(r, old *resource) string {
 	const longestName = 64
 	r.id = r.id[max(len(r.id)-longestName, 0):]
+	r.name = r.id
 	versioned := func(r *resource) *template.Node {
 		return without(without(r.properties, "Tags"), "ReservedConcurrentExecutions")
 	}
@@ -34,7 +35,7 @@ func (s *stack) writeFunction(r, old *resource) string {
 	if s.driver.Code != nil {
 		run = s.driver.Code(r.logicalID, r.properties)
 	}
-	return s.driver.Cloud.EditFunction(s.region, r.id, func(f *awssim.Function) { configure(f, r.properties, run) })
+	return s.cloud.EditFunction(s.region, r.id, func(f *awssim.Function) { configure(f, r.properties, run) })
 }
 
 // configure carries the template's settings over to what GetFunction shows.
@@ -72,10 +73,10 @@ func configure(f *awssim.Function, props *template.Node, run awssim.Runner) {
 // editFunctionOf edits the function that a version or an alias belongs to, and returns its ARN.
 func (s *stack) editFunctionOf(r *resource, edit func(*awssim.Function) error) (arn string, err error) {
 	name := functionName(r.properties.Get("FunctionName").Str())
-	if s.driver.Cloud.Function(s.region, name) == nil {
+	if s.cloud.Function(s.region, name) == nil {
 		return "", fmt.Errorf("Function not found: %s", name)
 	}
-	arn = s.driver.Cloud.EditFunction(s.region, name, func(f *awssim.Function) { err = edit(f) })
+	arn = s.cloud.EditFunction(s.region, name, func(f *awssim.Function) { err = edit(f) })
 	return arn, err
 }
 
@@ -138,7 +139,7 @@ func (s *stack) attachToVersion(r *resource, attached bool) {
 
 // removeQualifier deletes a version or an alias. Both go with their function anyway.
 func (s *stack) removeQualifier(r *resource) error {
-	if s.driver.Cloud.Function(s.region, functionName(r.properties.Get("FunctionName").Str())) == nil {
+	if s.cloud.Function(s.region, functionName(r.properties.Get("FunctionName").Str())) == nil {
 		return nil
 	}
 	_, err := s.editFunctionOf(r, func(f *awssim.Function) error {

@@ -21,9 +21,9 @@ func (s *stack) applyNested(ctx context.Context, r *resource) error {
 			r.child.setStatus("UPDATE_FAILED")
 		}
 	default:
-		r.child = s.driver.newStack(s.region, s.generateName(r), s)
+		r.child = s.newStack(s.generateName(r), s)
 		r.id = r.child.id
-		s.driver.Cloud.EditStack(r.id, func(record *awssim.Stack) { record.LogicalID = r.logicalID })
+		s.cloud.EditStack(r.id, func(record *awssim.Stack) { record.LogicalID = r.logicalID })
 		if err = r.child.create(ctx, next); err != nil {
 			r.child.setStatus("CREATE_FAILED")
 		}
@@ -48,5 +48,7 @@ func (s *stack) nestedRevision(r *resource) (*revision, error) {
 	for key, value := range r.properties.Get("Parameters").All() {
 		parameters[key] = value.Str()
 	}
-	return s.driver.parseRevision(Deployment{Name: url, Region: s.region, Template: text, Parameters: parameters})
+	return s.driver.parseRevision(Deployment{
+		Name: url, Account: s.cloud.AccountID(), Region: s.region, RoleARN: s.current.role, Tags: s.current.tags, Template: text, Parameters: parameters,
+	})
 }

@@ -16,13 +16,17 @@ type Operation func(context.Context) Outcome
 // CLI, it first deletes a stack whose creation was rolled back, and unless rollback
 // is off it first rolls back a stack that was left failed. An error means that the
 // operation was refused before it began.
+//
+// Where CloudFormation would find no updates to perform, which [ChangeSet.Review] tells, Deploy
+// still goes through an update. That reads no output again, and stores no new Metadata.
 func (d *Driver) Deploy(ctx context.Context, in Deployment) (Outcome, error) {
 	var err error
-	if s := d.find(in.Region, in.Name); s.hasStatus(failedWithRollbackOff...) && !in.DisableRollback {
-		_, err = d.RollBack(ctx, in.Region, in.Name)
+	e := d.In(in.Account, in.Region)
+	if e.find(in.Name).hasStatus(failedWithRollbackOff...) && !in.DisableRollback {
+		_, err = e.RollBack(ctx, in.Name)
 	}
-	if err == nil && d.find(in.Region, in.Name).hasStatus("ROLLBACK_COMPLETE") {
-		_, err = d.Delete(ctx, in.Region, in.Name)
+	if err == nil && e.find(in.Name).hasStatus("ROLLBACK_COMPLETE") {
+		_, err = e.Delete(ctx, in.Name)
 	}
 	if err != nil {
 		return Outcome{}, err
@@ -37,18 +41,18 @@ func (d *Driver) Deploy(ctx context.Context, in Deployment) (Outcome, error) {
 }
 
 // RollBack returns a stack that failed with rollback off to its last stable state.
-func (d *Driver) RollBack(ctx context.Context, region, name string) (Outcome, error) {
-	return d.run(ctx, func() (Operation, error) { return d.BeginRollBack(region, name) })
+func (e Environment) RollBack(ctx context.Context, name string) (Outcome, error) {
+	return e.driver.run(ctx, func() (Operation, error) { return e.BeginRollBack(name) })
 }
 
 // ContinueRollback resumes a stack in UPDATE_ROLLBACK_FAILED. The resources to skip are taken as rolled back.
-func (d *Driver) ContinueRollback(ctx context.Context, region, name string, skip ...string) (Outcome, error) {
-	return d.run(ctx, func() (Operation, error) { return d.BeginContinueRollback(region, name, skip) })
+func (e Environment) ContinueRollback(ctx context.Context, name string, skip ...string) (Outcome, error) {
+	return e.driver.run(ctx, func() (Operation, error) { return e.BeginContinueRollback(name, skip) })
 }
 
 // Delete deletes a stack, except for the resources to retain.
-func (d *Driver) Delete(ctx context.Context, region, name string, retain ...string) (Outcome, error) {
-	return d.run(ctx, func() (Operation, error) { return d.BeginDelete(region, name, retain) })
+func (e Environment) Delete(ctx context.Context, name string, retain ...string) (Outcome, error) {
+	return e.driver.run(ctx, func() (Operation, error) { return e.BeginDelete(name, retain) })
 }
 
 func (d *Driver) run(ctx context.Context, begin func() (Operation, error)) (Outcome, error) {
@@ -62,13 +66,13 @@ func (d *Driver) run(ctx context.Context, begin func() (Operation, error)) (Outc
 
 // Begin executes the change set.
 func (c *ChangeSet) Begin(disableRollback bool) (Operation, error) {
-	d := c.driver
+	d := c.env.driver
 	d.starting.Lock()
 	defer d.starting.Unlock()
-	s := d.find(c.region, c.name)
+	s := c.env.find(c.name)
 	switch {
 	case s == nil:
-		s = d.newStack(c.region, c.name, nil)
+		s = c.env.newStack(c.name, nil)
 	case s.hasStatus(failedWithRollbackOff...) && !disableRollback:
 		return nil, fmt.Errorf("stack %s failed with rollback off; deploy it again with rollback off, or roll it back first", c.name)
 	case !s.hasStatus(deployable...):
@@ -80,27 +84,30 @@ func (c *ChangeSet) Begin(disableRollback bool) (Operation, error) {
 	}
 	cancelled := make(chan struct{}, 1)
 	return s.begin(status, cancelled, func(ctx context.Context) {
-		s.rollbackOff = disableRollback
+		s.rollbackOff, s.express = disableRollback, c.express
 		s.deploy(ctx, c.next, creating, cancelled)
 	}), nil
 }
 
-// BeginRollBack begins what [Driver.RollBack] does.
-func (d *Driver) BeginRollBack(region, name string) (Operation, error) {
-	d.starting.Lock()
-	defer d.starting.Unlock()
-	s := d.find(region, name)
+// BeginRollBack begins what [Environment.RollBack] does.
+func (e Environment) BeginRollBack(name string) (Operation, error) {
+	e.driver.starting.Lock()
+	defer e.driver.starting.Unlock()
+	s := e.find(name)
 	if !s.hasStatus(failedWithRollbackOff...) {
 		return nil, fmt.Errorf("stack %s has no failed operation to roll back", name)
+	}
+	if s.express {
+		return nil, fmt.Errorf("RollbackStack is not supported for stack %s, which was deployed in EXPRESS mode; deploy it again", name)
 	}
 	return s.begin(s.rollbackStatus(), nil, s.undo), nil
 }
 
-// BeginContinueRollback begins what [Driver.ContinueRollback] does.
-func (d *Driver) BeginContinueRollback(region, name string, skip []string) (Operation, error) {
-	d.starting.Lock()
-	defer d.starting.Unlock()
-	s := d.find(region, name)
+// BeginContinueRollback begins what [Environment.ContinueRollback] does.
+func (e Environment) BeginContinueRollback(name string, skip []string) (Operation, error) {
+	e.driver.starting.Lock()
+	defer e.driver.starting.Unlock()
+	s := e.find(name)
 	if !s.hasStatus("UPDATE_ROLLBACK_FAILED") {
 		return nil, fmt.Errorf("stack %s has no failed rollback to continue", name)
 	}
@@ -117,16 +124,19 @@ func (d *Driver) BeginContinueRollback(region, name string, skip []string) (Oper
 	}), nil
 }
 
-// BeginDelete begins what [Driver.Delete] does.
-func (d *Driver) BeginDelete(region, name string, retain []string) (Operation, error) {
-	d.starting.Lock()
-	defer d.starting.Unlock()
-	s := d.find(region, name)
+// BeginDelete begins what [Environment.Delete] does.
+func (e Environment) BeginDelete(name string, retain []string) (Operation, error) {
+	e.driver.starting.Lock()
+	defer e.driver.starting.Unlock()
+	s := e.find(name)
 	if s == nil {
 		return func(context.Context) Outcome { return Outcome{Status: "DELETE_COMPLETE"} }, nil
 	}
 	if !s.hasStatus(deployable...) && !s.hasStatus("ROLLBACK_COMPLETE", "ROLLBACK_FAILED", "UPDATE_ROLLBACK_FAILED", "DELETE_FAILED") {
 		return nil, s.refusal("deleted")
+	}
+	if record, _ := e.cloud.FindStack(e.region, s.id); record.TerminationProtection {
+		return nil, fmt.Errorf("Stack [%s] cannot be deleted while TerminationProtection is enabled", name)
 	}
 	if err := s.checkExportsFree(nil); err != nil {
 		return nil, err
@@ -136,10 +146,10 @@ func (d *Driver) BeginDelete(region, name string, retain []string) (Operation, e
 
 // CancelUpdate cancels the requests in flight of a stack in UPDATE_IN_PROGRESS.
 // It returns at once; the operation that it interrupts rolls back.
-func (d *Driver) CancelUpdate(region, name string) error {
-	d.starting.Lock()
-	defer d.starting.Unlock()
-	s := d.find(region, name)
+func (e Environment) CancelUpdate(name string) error {
+	e.driver.starting.Lock()
+	defer e.driver.starting.Unlock()
+	s := e.find(name)
 	if !s.hasStatus("UPDATE_IN_PROGRESS") {
 		return fmt.Errorf("stack %s has no update to cancel", name)
 	}

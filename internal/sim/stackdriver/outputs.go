@@ -8,32 +8,41 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
 )
 
-// resolveOutputs evaluates the current revision's outputs, and checks that its exports may be made.
-func (s *stack) resolveOutputs() error {
-	scope := s.scope(s.current)
-	outputs, exports := map[string]string{}, map[string]string{}
-	for key, declared := range s.current.root.Get("Outputs").All() {
+// evaluateOutputs returns a revision's outputs, and the key of the output behind each export.
+func (s *stack) evaluateOutputs(in *revision) (outputs, exports map[string]string, err error) {
+	scope := s.scope(in)
+	outputs, exports = map[string]string{}, map[string]string{}
+	for key, declared := range in.root.Get("Outputs").All() {
 		present, err := scope.Condition(declared.Get("Condition"))
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
 		if !present {
 			continue
 		}
-		output, err := scope.Eval(declared)
+		output, err := s.evaluate(in, declared)
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
 		outputs[key] = output.Get("Value").Str()
 		if name := output.Get("Export", "Name").Str(); name != "" {
 			exports[name] = key
 		}
 	}
+	return outputs, exports, nil
+}
+
+// resolveOutputs evaluates the current revision's outputs, and checks that its exports may be made.
+func (s *stack) resolveOutputs() error {
+	outputs, exports, err := s.evaluateOutputs(s.current)
+	if err != nil {
+		return err
+	}
 	next := &revision{outputs: outputs, exports: exports}
 	if err := s.checkExportsFree(next); err != nil {
 		return err
 	}
-	for _, other := range s.driver.Cloud.LiveStacks(s.region) {
+	for _, other := range s.cloud.LiveStacks(s.region) {
 		for name := range exports {
 			if other.ID != s.id && other.Exports[name] != "" {
 				return fmt.Errorf("export with name %s is already exported by stack %s", name, other.Name)
@@ -46,7 +55,7 @@ func (s *stack) resolveOutputs() error {
 
 // checkExportsFree refuses to drop or change a native export that is imported. A nil next drops all.
 func (s *stack) checkExportsFree(next *revision) error {
-	live := s.driver.Cloud.LiveStacks(s.region)
+	live := s.cloud.LiveStacks(s.region)
 	own := live[slices.IndexFunc(live, func(other awssim.Stack) bool { return other.ID == s.id })]
 	for _, name := range slices.Sorted(maps.Keys(own.Exports)) {
 		unchanged := next != nil && next.exports[name] != "" && next.outputs[next.exports[name]] == own.Outputs[own.Exports[name]]

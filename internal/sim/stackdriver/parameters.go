@@ -26,7 +26,7 @@ func (d *Driver) bindParameters(r *revision, in Deployment) error {
 		}
 		r.parameters[key] = value
 		if strings.HasPrefix(kind, "AWS::SSM::Parameter::Value<") {
-			stored, found := d.Cloud.Resolve(in.Region, value)
+			stored, found := d.In(in.Account, in.Region).cloud.Resolve(in.Region, value)
 			if !found {
 				return fmt.Errorf("unable to fetch parameters [%s] from parameter store for this account", value)
 			}
@@ -68,10 +68,10 @@ func (r *revision) reportedParameters() map[string]string {
 }
 
 // Parameters returns the parameters, NoEcho ones included, of a stack that is at rest.
-func (d *Driver) Parameters(region, name string) map[string]string {
-	d.starting.Lock()
-	defer d.starting.Unlock()
-	if s := d.find(region, name); s.hasStatus(deployable...) {
+func (e Environment) Parameters(name string) map[string]string {
+	e.driver.starting.Lock()
+	defer e.driver.starting.Unlock()
+	if s := e.find(name); s.hasStatus(deployable...) {
 		return s.current.parameters
 	}
 	return nil

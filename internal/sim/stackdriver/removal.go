@@ -12,6 +12,8 @@ import (
 func (s *stack) removeUnused(ctx context.Context, abandoned, kept *revision, rollingBack bool) {
 	settle := func(r *resource) {
 		switch survivor := s.resource(kept, r.logicalID); {
+		case r.deletedFirst:
+			// It is gone already.
 		case survivor == nil || survivor.id != r.id:
 			s.discard(ctx, r, s.retains(r, survivor, rollingBack))
 		case r.child == nil || r.child.stable == nil:

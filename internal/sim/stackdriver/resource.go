@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
@@ -16,11 +15,16 @@ type resource struct {
 	logicalID, typeName string
 	// id is empty until something may exist.
 	id string
+	// name is a stand-in's own name, which is part of its id and of most of its attributes.
+	name string
 	// declared still has its dynamic references, whose values alone never cause an update.
 	// properties has them resolved.
-	declared, properties          *template.Node
-	attributes                    map[string]string
+	declared, properties *template.Node
+	attributes           map[string]string
+	metadata             *template.Node
+	// reported is when it entered its status.
 	status                        string
+	reported                      time.Time
 	deletionPolicy, replacePolicy string
 	// standIn means that no code stands behind it, so any attribute is made up.
 	standIn bool
@@ -28,6 +32,8 @@ type resource struct {
 	child *stack
 	// updated means that it was sent an Update which a rollback would have to undo.
 	updated bool
+	// deletedFirst means that it was deleted to make room for its replacement.
+	deletedFirst bool
 	// failed means that its last Create or Update failed. lastGood is what it was before that Update.
 	failed   bool
 	lastGood *resource
@@ -37,27 +43,10 @@ func (r *resource) isCustom() bool {
 	return strings.HasPrefix(r.typeName, "Custom::") || r.typeName == "AWS::CloudFormation::CustomResource"
 }
 
-// attribute returns what Fn::GetAtt gives or, for an empty name, what Ref gives.
-func (r *resource) attribute(name string) (*template.Node, error) {
-	value, known := r.attributes[name]
-	switch {
-	case name == "":
-		return template.NewString(r.id), nil
-	case known:
-		return template.NewString(value), nil
-	case r.isCustom() && !r.standIn, r.child != nil:
-		return nil, fmt.Errorf("attribute error: vendor response doesn't contain %s key in object %s", name, r.logicalID)
-	case slices.Contains(r.schema().ListAttributes, name):
-		return template.Split(fmt.Sprintf("%[1]s.%[2]s.1,%[1]s.%[2]s.2", r.id, name), ","), nil
-	default:
-		return template.NewString(r.id + "." + name), nil
-	}
-}
-
 // declare evaluates a resource's definition. It returns nil if its condition is false.
 func (s *stack) declare(in *revision, logicalID string) (*resource, error) {
 	definition, scope := in.root.Get("Resources", logicalID), s.scope(in)
-	r := &resource{logicalID: logicalID, typeName: definition.Get("Type").Str()}
+	r := &resource{logicalID: logicalID, typeName: definition.Get("Type").Str(), metadata: definition.Get("Metadata")}
 	present, err := scope.Condition(definition.Get("Condition"))
 	if err != nil {
 		return r, err
@@ -68,7 +57,7 @@ func (s *stack) declare(in *revision, logicalID string) (*resource, error) {
 	deletion, deletionErr := scope.Eval(definition.Get("DeletionPolicy"))
 	replace, replaceErr := scope.Eval(definition.Get("UpdateReplacePolicy"))
 	r.deletionPolicy, r.replacePolicy = deletion.Str(), replace.Str()
-	r.declared, err = scope.Eval(definition.Get("Properties"))
+	r.declared, err = s.evaluate(in, definition.Get("Properties"))
 	r.declared = cmp.Or(r.declared, template.NewMap())
 	return r, cmp.Or(err, deletionErr, replaceErr)
 }
@@ -91,6 +80,10 @@ func (s *stack) apply(ctx context.Context, logicalID string) error {
 		r.inherit(old)
 		err = cmp.Or(err, r.checkUpdate(old))
 		if err == nil && r.declared.Equal(old.declared) && r.child == nil && !retrying {
+			if !r.metadata.Equal(old.metadata) && !r.isCustom() {
+				s.report(r, "UPDATE_IN_PROGRESS", "")
+				s.report(r, "UPDATE_COMPLETE", "")
+			}
 			s.record(s.current, logicalID, r)
 			return nil
 		}
@@ -115,7 +108,7 @@ func (s *stack) apply(ctx context.Context, logicalID string) error {
 // inherit gives a new declaration of a resource all that is known of the deployed one.
 func (r *resource) inherit(old *resource) {
 	r.id, r.properties, r.attributes = old.id, old.properties, old.attributes
-	r.status, r.updated = old.status, old.updated
+	r.name, r.status, r.reported, r.updated = old.name, old.status, old.reported, old.updated
 	r.standIn, r.child = old.standIn, old.child
 }
 
@@ -144,7 +137,7 @@ func (s *stack) applyByType(ctx context.Context, r, old *resource) error {
 	case r.typeName == failureType:
 		return failAfter(ctx, r)
 	default:
-		return s.applyStandIn(r, old)
+		return s.applyStandIn(ctx, r, old)
 	}
 }
 
@@ -154,6 +147,8 @@ func (s *stack) revert(ctx context.Context, restored, tried *resource) error {
 		return s.applyCustom(ctx, restored, tried)
 	case restored.child != nil:
 		return restored.child.rollBack(ctx)
+	case restored.deletedFirst:
+		return s.recreate(ctx, restored, tried)
 	default:
 		return s.writeStandIn(restored, tried)
 	}
@@ -175,7 +170,7 @@ func (s *stack) withEvents(r *resource, verb string, work func() error) error {
 }
 
 func (s *stack) report(r *resource, status, reason string) {
-	r.status = status
+	r.status, r.reported = status, time.Now()
 	switch status {
 	case "CREATE_COMPLETE", "UPDATE_COMPLETE", "UPDATE_ROLLBACK_COMPLETE":
 		s.updateInventory(r, Live)
@@ -188,11 +183,11 @@ func (s *stack) report(r *resource, status, reason string) {
 	if r.declared != nil {
 		event.Properties = string(r.declared.JSON())
 	}
-	s.driver.Cloud.Report(s.id, event)
+	s.cloud.Report(s.id, event)
 	s.emit(r.logicalID, r.typeName, status, reason)
 }
 
 // generateName makes up a name as CloudFormation does.
 func (s *stack) generateName(r *resource) string {
-	return s.name + "-" + r.logicalID + "-" + strings.ToUpper(s.driver.Cloud.NewID()[:8])
+	return s.name + "-" + r.logicalID + "-" + strings.ToUpper(s.cloud.NewID()[:8])
 }

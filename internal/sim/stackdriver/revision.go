@@ -1,14 +1,14 @@
 package stackdriver
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/templatefile"
-	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
 )
 
 // revision is a template with its parameters, and what has been made of them.
@@ -19,10 +19,29 @@ type revision struct {
 	// parameters are as given. resolved has the values that the SSM-typed ones stand for.
 	parameters, resolved map[string]string
 	needs                graph
+	tags                 map[string]string
+	// role is the one that CloudFormation works as, if it was given one.
+	role string
 
 	resources        map[string]*resource
 	outputs, exports map[string]string
 	imports          []string
+	// reads has what each Fn::GetStackOutput gave, and known what some will give without being read.
+	reads, known reads
+	// isPreview means that it is evaluated for a change set, which reads no output.
+	isPreview bool
+	// planned is set during a refactor: it has, by stack name, what the stacks will be.
+	planned map[string]*revision
+}
+
+// saysTheSameAs leaves out the sections of a template whose change alone is no update.
+func (r *revision) saysTheSameAs(other *revision) bool {
+	significant := func(root *template.Node) *template.Node { return without(without(root, "Metadata"), "Description") }
+	return significant(r.root).Equal(significant(other.root)) && r.hasSameInputsAs(other)
+}
+
+func (r *revision) hasSameInputsAs(other *revision) bool {
+	return maps.Equal(r.parameters, other.parameters) && maps.Equal(r.resolved, other.resolved) && maps.Equal(r.tags, other.tags)
 }
 
 func (d *Driver) parseRevision(in Deployment) (*revision, error) {
@@ -30,7 +49,7 @@ func (d *Driver) parseRevision(in Deployment) (*revision, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &revision{text: string(in.Template), root: root, needs: graph{}, resources: map[string]*resource{}}
+	r := &revision{text: string(in.Template), root: root, tags: in.Tags, role: in.RoleARN, needs: graph{}, reads: reads{}, resources: map[string]*resource{}}
 	if err := d.bindParameters(r, in); err != nil {
 		return nil, err
 	}
@@ -38,6 +57,9 @@ func (d *Driver) parseRevision(in Deployment) (*revision, error) {
 		return nil, err
 	}
 	root = r.root
+	if err := errors.Join(r.checkLimits(), d.checkWeakReferences(root)); err != nil {
+		return nil, err
+	}
 	resources := root.Get("Resources")
 	for logicalID, declared := range resources.All() {
 		needs := declared.Get("DependsOn").Strings()
@@ -70,7 +92,7 @@ func (s *stack) lookup(in *revision, ref template.Reference) (*template.Node, er
 		return template.NewList(), nil
 	}
 	pseudo := map[string]string{
-		"AWS::Region": s.region, "AWS::AccountId": awssim.Account, "AWS::Partition": "aws",
+		"AWS::Region": s.region, "AWS::AccountId": s.cloud.AccountID(), "AWS::Partition": "aws",
 		"AWS::URLSuffix": "amazonaws.com", "AWS::StackName": s.name, "AWS::StackId": s.id,
 	}
 	if value, ok := pseudo[ref.Name]; ok {
@@ -83,20 +105,20 @@ func (s *stack) lookup(in *revision, ref template.Reference) (*template.Node, er
 	if r == nil {
 		return nil, fmt.Errorf("unresolved reference to %s", ref.Name)
 	}
-	return r.attribute(ref.Attribute)
+	return s.attribute(r, ref.Attribute)
 }
 
 // external evaluates Fn::ImportValue and Fn::GetStackOutput.
 func (s *stack) external(in *revision, function string, argument *template.Node) (*template.Node, error) {
-	for _, other := range s.driver.Cloud.LiveStacks(cmp.Or(argument.Get("Region").Str(), s.region)) {
+	if function == getStackOutput {
+		return s.weakValue(in, parseWeakReference(argument))
+	}
+	for _, other := range in.asPlanned(s.cloud.LiveStacks(s.region)) {
 		if key, ok := other.Exports[argument.Str()]; ok {
 			s.mu.Lock()
 			in.imports = append(in.imports, argument.Str())
 			s.mu.Unlock()
 			return template.NewString(other.Outputs[key]), nil
-		}
-		if value, ok := other.Outputs[argument.Get("OutputName").Str()]; ok && other.Name == argument.Get("StackName").Str() {
-			return template.NewString(value), nil
 		}
 	}
 	return nil, fmt.Errorf("%s: nothing found for %s", function, argument.JSON())
@@ -111,7 +133,7 @@ func (s *stack) resolveDynamic(declared *template.Node) (*template.Node, error) 
 	resolved.Walk(func(n *template.Node) {
 		n.Text = dynamicReference.ReplaceAllStringFunc(n.Text, func(match string) string {
 			name := dynamicReference.FindStringSubmatch(match)[1]
-			value, found := s.driver.Cloud.Resolve(s.region, name)
+			value, found := s.cloud.Resolve(s.region, name)
 			if !found {
 				err = fmt.Errorf("parameters: [ssm:%s] cannot be found", name)
 				return match

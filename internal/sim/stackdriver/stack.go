@@ -14,15 +14,15 @@ const (
 )
 
 type stack struct {
-	driver           *Driver
-	id, name, region string
-	root             *stack
-	status           string
-	events           []Event
-	// operating is held by a root stack's operation, to which cancelled and rollbackOff belong.
-	operating   sync.Mutex
-	cancelled   chan struct{}
-	rollbackOff bool
+	Environment
+	id, name string
+	root     *stack
+	status   string
+	events   []Event
+	// operating is held by a root stack's operation, to which cancelled, rollbackOff and express belong.
+	operating            sync.Mutex
+	cancelled            chan struct{}
+	rollbackOff, express bool
 
 	// mu guards the revisions' maps while resources are worked on in parallel.
 	mu sync.Mutex
@@ -39,24 +39,35 @@ func (s *stack) setStatus(status string) {
 	if s.hasStatus(status) {
 		return
 	}
-	resources := map[string]awssim.StackResource{}
-	for logicalID, r := range s.current.resources {
-		resources[logicalID] = awssim.StackResource{PhysicalID: r.id, LogicalID: logicalID, Type: r.typeName, Status: r.status}
-	}
-	s.driver.Cloud.EditStack(s.id, func(record *awssim.Stack) { record.Resources = resources })
+	s.listResources()
 	s.driver.mu.Lock()
 	s.status = status
 	s.driver.mu.Unlock()
-	s.driver.Cloud.SetStatus(s.id, status)
+	s.cloud.SetStatus(s.id, status)
 	s.emit(s.name, stackType, status, "")
+}
+
+// listResources makes CloudFormation report the current revision's resources.
+func (s *stack) listResources() {
+	resources := map[string]awssim.StackResource{}
+	for logicalID, r := range s.current.resources {
+		listed := awssim.StackResource{PhysicalID: r.id, LogicalID: logicalID, Type: r.typeName, Status: r.status, Updated: r.reported}
+		if r.metadata != nil {
+			listed.Metadata = string(r.metadata.JSON())
+		}
+		resources[logicalID] = listed
+	}
+	s.cloud.EditStack(s.id, func(record *awssim.Stack) { record.Resources = resources })
 }
 
 // makeCurrent makes r the revision that CloudFormation reports.
 func (s *stack) makeCurrent(r *revision) {
+	s.driver.mu.Lock()
 	s.current = r
-	s.driver.Cloud.EditStack(s.id, func(record *awssim.Stack) {
+	s.driver.mu.Unlock()
+	s.cloud.EditStack(s.id, func(record *awssim.Stack) {
 		record.Template, record.Processed, record.DisableRollback = r.text, r.processed, s.root.rollbackOff
-		record.Parameters, record.Resolved = r.reportedParameters(), r.resolved
+		record.Parameters, record.Resolved, record.Tags, record.Express = r.reportedParameters(), r.resolved, r.tags, s.root.express
 		if r.outputs != nil {
 			record.Outputs, record.Exports, record.Imports = r.outputs, r.exports, r.imports
 		}
@@ -122,6 +133,13 @@ func (s *stack) create(ctx context.Context, next *revision) error {
 }
 
 func (s *stack) update(ctx context.Context, next *revision) error {
+	unchanged := s.stable == nil && next.saysTheSameAs(s.current)
+	if unchanged {
+		next.text, next.processed, next.root = s.current.text, s.current.processed, s.current.root
+	}
+	if unchanged || s.driver.OnlyNewOutputsAreRead {
+		next.known = s.readsOf(s.current)
+	}
 	s.previous = s.current
 	if s.stable == nil {
 		s.stable = s.current
@@ -148,7 +166,7 @@ func (s *stack) applyAll(ctx context.Context, next *revision, failedStatus strin
 		}
 	}()
 	if after := s.driver.ConfigurationTime; after > 0 {
-		defer time.AfterFunc(after, func() { s.driver.Cloud.CompleteConfiguration(s.id) }).Stop()
+		defer time.AfterFunc(after, func() { s.cloud.CompleteConfiguration(s.id) }).Stop()
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -214,11 +232,20 @@ func (s *stack) rollBack(ctx context.Context) error {
 	}
 	err := walk(s.stable.needs, func(logicalID string) error {
 		old, tried := s.resource(s.stable, logicalID), s.resource(s.current, logicalID)
-		if old == nil || tried == nil || !tried.updated || tried.id != old.id {
+		if old == nil || tried == nil || !tried.updated {
 			return nil
 		}
 		restored := *old
-		err := s.withEvents(&restored, verb, func() error { return s.revert(ctx, &restored, tried) })
+		err := s.readOutputsAgain(&restored)
+		if err == nil && tried.id != old.id && !old.deletedFirst {
+			return nil // the clean-up deletes its replacement
+		}
+		err = s.withEvents(&restored, verb, func() error {
+			if err != nil {
+				return err
+			}
+			return s.revert(ctx, &restored, tried)
+		})
 		if err == nil {
 			tried.updated = false
 			s.record(s.stable, logicalID, &restored)

@@ -16,15 +16,19 @@ import (
 )
 
 const (
-	failureType    = "Test::Failure"
-	functionType   = "AWS::Lambda::Function"
-	versionType    = "AWS::Lambda::Version"
-	aliasType      = "AWS::Lambda::Alias"
-	permissionType = "AWS::Lambda::Permission"
-	mappingType    = "AWS::Lambda::EventSourceMapping"
-	clusterType    = "AWS::EKS::Cluster"
-	parameterType  = "AWS::SSM::Parameter"
-	macroType      = "AWS::CloudFormation::Macro"
+	failureType      = "Test::Failure"
+	functionType     = "AWS::Lambda::Function"
+	versionType      = "AWS::Lambda::Version"
+	aliasType        = "AWS::Lambda::Alias"
+	permissionType   = "AWS::Lambda::Permission"
+	mappingType      = "AWS::Lambda::EventSourceMapping"
+	clusterType      = "AWS::EKS::Cluster"
+	parameterType    = "AWS::SSM::Parameter"
+	macroType        = "AWS::CloudFormation::Macro"
+	layerType        = "AWS::Lambda::LayerVersion"
+	roleType         = "AWS::IAM::Role"
+	bucketType       = "AWS::S3::Bucket"
+	distributionType = "AWS::CloudFront::Distribution"
 )
 
 func failAfter(ctx context.Context, r *resource) error {
@@ -36,21 +40,11 @@ func failAfter(ctx context.Context, r *resource) error {
 	return errors.New("failed, as the template asks")
 }
 
+func deletesFirst(string) bool { return false }
+
 func (r *resource) schema() schema.Type {
 	description, _ := schema.Of(r.typeName)
 	return description
-}
-
-// customName returns the physical name that the template gives the resource, if any.
-func (r *resource) customName() string {
-	key := r.typeName[strings.LastIndex(r.typeName, ":")+1:] + "Name"
-	if r.typeName == clusterType || r.typeName == parameterType || r.typeName == macroType {
-		key = "Name"
-	}
-	if !slices.Contains(r.schema().Replacing, key) {
-		return ""
-	}
-	return r.properties.Get(key).Str()
 }
 
 // replacedBy reports whether this change to a property replaces the resource. Where the schema
@@ -89,19 +83,25 @@ func (r *resource) replaces(old *resource) bool {
 }
 
 // applyStandIn leaves r as it was if a new resource can't be made.
-func (s *stack) applyStandIn(r, old *resource) error {
+func (s *stack) applyStandIn(ctx context.Context, r, old *resource) error {
 	if old != nil && !r.replaces(old) {
 		return s.writeStandIn(r, old)
 	}
 	made := *r
-	made.id = cmp.Or(r.customName(), s.generateName(r))
+	s.identify(&made)
 	var err error
 	switch {
 	case old != nil && s.root.rollbackOff:
 		err = errReplacement
+	case old != nil && deletesFirst(r.typeName):
+		err = s.deleteFirst(ctx, old)
 	case old != nil && made.id == old.id:
-		err = fmt.Errorf("CloudFormation cannot update a stack when a custom-named resource requires replacing. Rename %s and update the stack again.", old.id)
-	default:
+		err = fmt.Errorf("CloudFormation cannot update a stack when a custom-named resource requires replacing. Rename %s and update the stack again.", old.name)
+	}
+	if err == nil {
+		err = s.checkNameFree(&made)
+	}
+	if err == nil {
 		err = s.writeStandIn(&made, nil)
 	}
 	if err == nil {
@@ -110,12 +110,31 @@ func (s *stack) applyStandIn(r, old *resource) error {
 	return err
 }
 
+// deleteFirst makes room for a replacement, whatever the UpdateReplacePolicy says.
+func (s *stack) deleteFirst(ctx context.Context, old *resource) error {
+	err := s.remove(ctx, old)
+	old.deletedFirst = err == nil
+	return err
+}
+
+// recreate undoes a replacement that deleted first. The resource gets its old id again, where AWS would give it a new one.
+func (s *stack) recreate(ctx context.Context, restored, tried *resource) error {
+	if !tried.failed {
+		if err := s.deleteFirst(ctx, tried); err != nil {
+			return err
+		}
+	}
+	restored.deletedFirst = false
+	return s.writeStandIn(restored, nil)
+}
+
 // writeStandIn makes the simulator show the resource. old is what it was, unless it is new.
 func (s *stack) writeStandIn(r, old *resource) error {
-	cloud, props := s.driver.Cloud, r.properties
-	_, service, _ := strings.Cut(r.typeName, "::")
-	service, _, _ = strings.Cut(service, "::")
-	attributes := map[string]string{"Arn": awssim.ARN(strings.ToLower(service), s.region, r.id)}
+	cloud, props := s.cloud, r.properties
+	if err := s.attach(r, old); err != nil {
+		return err
+	}
+	attributes := map[string]string{"Arn": s.arnOf(r)}
 	switch r.typeName {
 	case versionType:
 		if old != nil {
@@ -134,14 +153,14 @@ func (s *stack) writeStandIn(r, old *resource) error {
 	case clusterType:
 		cloud.EditCluster(s.region, r.id, func(*awssim.Cluster) {})
 	case macroType:
-		cloud.SetMacro(s.region, r.id, awssim.ARN("lambda", s.region, "function:"+functionName(props.Get("FunctionName").Str())))
+		cloud.SetMacro(s.region, r.id, cloud.ARN("lambda", s.region, "function:"+functionName(props.Get("FunctionName").Str())))
 	case parameterType:
 		attributes["Value"] = props.Get("Value").Str()
 		if r.customName() != "" {
 			cloud.SetParameter(awssim.Parameter{Region: s.region, Name: r.id, Type: props.Get("Type").Str(), Values: []string{attributes["Value"]}})
 		}
-	case "AWS::IAM::Role":
-		attributes["Arn"] = awssim.ARN("iam", "", "role/"+r.id)
+	case distributionType:
+		s.replicate(r, old)
 	case "AWS::EC2::VPC":
 		attributes["CidrBlock"] = cmp.Or(props.Get("CidrBlock").Str(), "10.0.0.0/16") // Fn::Cidr needs a real one
 	}
@@ -150,7 +169,13 @@ func (s *stack) writeStandIn(r, old *resource) error {
 }
 
 func (s *stack) removeStandIn(r *resource) error {
-	switch cloud := s.driver.Cloud; r.typeName {
+	if err := s.checkNoReplicas(r); err != nil {
+		return err
+	}
+	s.detach(r)
+	switch cloud := s.cloud; r.typeName {
+	case distributionType:
+		s.replicate(nil, r)
 	case functionType:
 		cloud.DeleteFunction(s.region, r.id)
 	case versionType, aliasType:

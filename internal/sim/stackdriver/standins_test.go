@@ -164,7 +164,11 @@ func TestDanglingReferencesAreReported(t *testing.T) {
 			return b.ExpectSuccess(b.Stack("producer", East).TryTemplate(fmt.Appendf(nil,
 				"Resources: {Q: {Type: AWS::SQS::Queue, Properties: {FifoQueue: %v}, UpdateReplacePolicy: %s}}\nOutputs: {Arn: {Value: !GetAtt Q.Arn}}", fifo, policy)))
 		}
-		consumer := Resources{"User": Plain("AWS::SNS::Topic", `"DisplayName":{"Fn::GetStackOutput":{"StackName":"producer","Region":"us-east-1","OutputName":"Arn"}}`)}
+		// Only a consumer whose own text changes reads the output again.
+		consumer := func(release string) Resources {
+			const read = `{"Fn::GetStackOutput":{"StackName":"producer","Region":"us-east-1","OutputName":"Arn"}}`
+			return Resources{"User": Plain("AWS::SNS::Topic", `"DisplayName":`+read+`,"SignatureVersion":`+JSON(release))}
+		}
 		expect := func(outcome stackdriver.Outcome, want string) {
 			t.Helper()
 			if got := fmt.Sprint(outcome.Dangling); got != want {
@@ -172,12 +176,12 @@ func TestDanglingReferencesAreReported(t *testing.T) {
 			}
 		}
 		producer(false, "Delete")
-		b.Stack("consumer", West).Deploy(consumer)
+		b.Stack("consumer", West).Deploy(consumer("1"))
 		second := producer(true, "Retain")
 		expect(second, "[]")
-		b.Stack("consumer", West).Deploy(consumer)
+		b.Stack("consumer", West).Deploy(consumer("2"))
 		expect(producer(false, "Delete"), "[User of stack consumer (us-west-2) names "+second.PhysicalIDs["Q"]+", which has been deleted]")
-		expect(b.Stack("consumer", West).Deploy(consumer), "[]")
+		expect(b.Stack("consumer", West).Deploy(consumer("3")), "[]")
 
 		pruned := b.EditFunction(East, "app", func(*awssim.Function) {}) + ":1"
 		expect(b.Stack("edge", East).Deploy(Resources{"User": Plain("AWS::SNS::Topic", `"DisplayName":`+JSON(pruned))}),
@@ -191,7 +195,7 @@ func TestANamesakeInAnotherRegionIsNotDangling(t *testing.T) {
 		b.Stack("app", East).Deploy(named)
 		b.Stack("app", West).Deploy(named)
 		b.Stack("user", West).Deploy(Resources{"User": Plain("AWS::SNS::Topic", `"DisplayName":`+JSON(awssim.ARN("sqs", East, "jobs")))})
-		if got, want := fmt.Sprint(b.Stack("app", East).TryDelete().Dangling), "[User of stack user (us-west-2) names jobs, which has been deleted]"; got != want {
+		if got, want := fmt.Sprint(b.Stack("app", East).TryDelete().Dangling), "[User of stack user (us-west-2) names https://sqs.us-east-1.amazonaws.com/123456789012/jobs, which has been deleted]"; got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	})

@@ -12,7 +12,6 @@ import (
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/templatefile"
-	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
 )
 
 // Template returns the text at an s3:// or https:// address of S3.
@@ -37,9 +36,8 @@ func (d *Driver) Template(address string) ([]byte, error) {
 // transformer runs the macros of one revision.
 type transformer struct {
 	// scope knows parameters and pseudo parameters, but no resource.
-	scope  template.Scope
-	driver *Driver
-	region string
+	scope template.Scope
+	Environment
 	values *template.Node
 }
 
@@ -49,8 +47,8 @@ func (d *Driver) transform(r *revision, in Deployment) error {
 	if section == nil && !strings.Contains(r.text, "Transform") {
 		return nil
 	}
-	unbuilt := &stack{driver: d, name: in.Name, region: in.Region}
-	t := transformer{scope: unbuilt.scope(r), driver: d, region: in.Region, values: template.NewMap()}
+	unbuilt := &stack{Environment: d.In(in.Account, in.Region), name: in.Name}
+	t := transformer{scope: unbuilt.scope(r), Environment: unbuilt.Environment, values: template.NewMap()}
 	for key := range r.root.Get("Parameters").All() {
 		t.values.Set(key, r.parameter(key))
 	}
@@ -122,23 +120,23 @@ func (t transformer) run(name string, params, fragment *template.Node) (*templat
 	case "AWS::Include":
 		return t.include(params.Get("Location").Str(), fragment)
 	}
-	function := t.driver.Cloud.Macro(t.region, name)
+	function := t.cloud.Macro(t.region, name)
 	if function == "" {
-		return nil, fmt.Errorf("no transform named %s::%s found", awssim.Account, name)
+		return nil, fmt.Errorf("no transform named %s::%s found", t.cloud.AccountID(), name)
 	}
 	return t.callMacro(function, name, params, fragment)
 }
 
 func (t transformer) callMacro(function, name string, params, fragment *template.Node) (*template.Node, error) {
-	requestID := t.driver.Cloud.NewID()
+	requestID := t.cloud.NewID()
 	payload, err := json.Marshal(map[string]any{
-		"region": t.region, "accountId": awssim.Account, "transformId": awssim.Account + "::" + name, "requestId": requestID,
+		"region": t.region, "accountId": t.cloud.AccountID(), "transformId": t.cloud.AccountID() + "::" + name, "requestId": requestID,
 		"fragment": fragment, "params": params, "templateParameterValues": t.values,
 	})
 	if err != nil {
 		return nil, err
 	}
-	result, err := t.driver.Cloud.Call(function, payload)
+	result, err := t.cloud.Call(function, payload)
 	if err != nil {
 		return nil, err
 	}

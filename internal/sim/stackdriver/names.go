@@ -1,0 +1,123 @@
+package stackdriver
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
+)
+
+// namedByName are the types whose physical name is the property Name.
+var namedByName = []string{clusterType, parameterType, macroType, "AWS::Kinesis::Stream", "AWS::Events::Rule", "AWS::Events::EventBus"}
+
+// customName returns the physical name that the template gives the resource, if any.
+func (r *resource) customName() string {
+	key := r.kind() + "Name"
+	if slices.Contains(namedByName, r.typeName) {
+		key = "Name"
+	}
+	if !slices.Contains(r.schema().Replacing, key) {
+		return ""
+	}
+	return r.properties.Get(key).Str()
+}
+
+// kind is the last part of the type's name, such as Queue.
+func (r *resource) kind() string { return r.typeName[strings.LastIndex(r.typeName, ":")+1:] }
+
+func (r *resource) service() string {
+	_, service, _ := strings.Cut(r.typeName, "::")
+	service, _, _ = strings.Cut(service, "::")
+	return strings.ToLower(service)
+}
+
+// arnShapes has the service, and what comes before the name, where an ARN isn't just the type's service and the name.
+var arnShapes = map[string]struct{ service, prefix string }{
+	roleType:                               {"iam", "role/"},
+	"AWS::IAM::ManagedPolicy":              {"iam", "policy/"},
+	"AWS::CertificateManager::Certificate": {"acm", "certificate/"},
+	"AWS::DynamoDB::Table":                 {"dynamodb", "table/"},
+	"AWS::Kinesis::Stream":                 {"kinesis", "stream/"},
+	"AWS::KMS::Key":                        {"kms", "key/"},
+	"AWS::Logs::LogGroup":                  {"logs", "log-group:"},
+	"AWS::SecretsManager::Secret":          {"secretsmanager", "secret:"},
+	"AWS::StepFunctions::StateMachine":     {"states", "stateMachine:"},
+}
+
+// identifiedByARN are the types whose Ref is their ARN.
+var identifiedByARN = []string{
+	"AWS::SNS::Topic", "AWS::CertificateManager::Certificate", "AWS::IAM::ManagedPolicy", "AWS::SecretsManager::Secret", "AWS::StepFunctions::StateMachine",
+}
+
+func (e Environment) arnOf(r *resource) string {
+	shape := arnShapes[r.typeName]
+	service, region := cmp.Or(shape.service, r.service()), e.region
+	switch {
+	case r.typeName == layerType:
+		return r.id
+	case r.typeName == bucketType:
+		return "arn:aws:s3:::" + r.name
+	case service == "iam":
+		region = ""
+	}
+	return e.cloud.ARN(service, region, shape.prefix+r.name)
+}
+
+// identify gives a new stand-in its name and its physical id.
+func (s *stack) identify(r *resource) {
+	r.name = cmp.Or(r.customName(), s.generateName(r))
+	switch {
+	case r.typeName == layerType:
+		r.id = s.nextLayerVersion(cmp.Or(r.properties.Get("LayerName").Str(), r.logicalID))
+		r.name = r.id
+	case r.typeName == "AWS::SQS::Queue":
+		r.id = fmt.Sprintf("https://sqs.%s.amazonaws.com/%s/%s", s.region, s.cloud.AccountID(), r.name)
+	case slices.Contains(identifiedByARN, r.typeName):
+		r.id = s.arnOf(r)
+	default:
+		r.id = r.name
+	}
+}
+
+func (e Environment) nextLayerVersion(layer string) string {
+	d := e.driver
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.layerVersions == nil {
+		d.layerVersions = map[regional]int{}
+	}
+	d.layerVersions[e.at(layer)]++
+	return e.cloud.ARN("lambda", e.region, "layer:"+layer+":"+strconv.Itoa(d.layerVersions[e.at(layer)]))
+}
+
+// checkNameFree refuses a name that a resource of the same type has, even a retained one.
+func (s *stack) checkNameFree(r *resource) error {
+	if r.typeName == aliasType {
+		name, f := r.properties.Get("Name").Str(), s.cloud.Function(s.region, functionName(r.properties.Get("FunctionName").Str()))
+		if f != nil && f.Aliases[name] != nil {
+			return fmt.Errorf("Alias already exists: %s:%s", r.properties.Get("FunctionName").Str(), name)
+		}
+	}
+	if r.customName() == "" {
+		return nil
+	}
+	for _, other := range s.driver.Inventory() {
+		sameAccount := other.Account == s.cloud.AccountID()
+		sameSpace := r.typeName == bucketType || sameAccount && (other.Region == s.region || r.service() == "iam")
+		if sameSpace && other.Type == r.typeName && other.name == r.name && r.hasSameParents(other.Properties) && s.driver.exists(other) {
+			return fmt.Errorf("%s already exists", r.name)
+		}
+	}
+	return nil
+}
+
+// hasSameParents compares the properties within which a name is unique, such as a stage's RestApiId.
+func (r *resource) hasSameParents(other *template.Node) bool {
+	return !slices.ContainsFunc(r.schema().Replacing, func(key string) bool {
+		namesParent := strings.HasSuffix(key, "Id") || strings.HasSuffix(key, "Name") || key == "Cluster"
+		return namesParent && !r.properties.Get(key).Equal(other.Get(key))
+	})
+}
