@@ -1,11 +1,26 @@
 // @ts-check
-// Prints, for each resource type that CDK's diff library knows, whether each property replaces it: yes, no or maybe.
+// Prints what CDK's data says of each resource type, for schemas.py.
 const { loadAwsServiceSpecSync } = require("@aws-cdk/aws-service-spec");
 
-/** @type {Record<string, Record<string, string>>} */
+/**
+ * @typedef {object} Described
+ * @property {Record<string, string>} replaces whether each property replaces the resource: yes, no or maybe
+ * @property {boolean} stateful
+ * @property {string[]} identifier
+ * @property {string[]} ref what Ref gives, where that isn't the identifier
+ * @property {string} arn
+ */
+
+/** @type {Record<string, Described>} */
 const types = {};
 for (const resource of loadAwsServiceSpecSync().all("resource")) {
   const properties = Object.entries(resource.properties);
-  types[resource.cloudFormationType] = Object.fromEntries(properties.map(([name, p]) => [name, p.causesReplacement ?? "no"]));
+  types[resource.cloudFormationType] = {
+    replaces: Object.fromEntries(properties.map(([name, p]) => [name, p.causesReplacement ?? "no"])),
+    stateful: resource.isStateful ?? false,
+    identifier: resource.primaryIdentifier ?? [],
+    ref: resource.cfnRefIdentifier ?? [],
+    arn: resource.arnTemplate ?? "",
+  };
 }
 console.log(JSON.stringify(types));
