@@ -252,3 +252,23 @@ func TestATwinThatRemovesTheLastMarkPutsOneBack(t *testing.T) {
 		})
 	}
 }
+
+// An Update and the rollback of the next one have the same properties. Only the physical id tells them apart.
+func TestARepeatOfAReplacementDoesNotPassForALaterRollback(t *testing.T) {
+	tagged := func(team string) Resources {
+		return Resources{"Profile": Profile("new", `"Tags":[{"Key":"team","Value":"`+team+`"}]`)}
+	}
+	for _, bare := range []bool{false, true} {
+		Run(t, awssim.Options{ProfileTime: time.Second, BareEvents: bare}, func(b *Bed) {
+			hurry(b)
+			b.EditProd(func(*awssim.Cluster) {})
+			stack := b.Stack("app", East)
+			stack.Deploy(Resources{"Profile": Profile("old")})
+			repeatNext(b, 11*time.Second)
+			stack.Deploy(tagged("red"))
+			b.Before(2, "TagResource", func() awssim.Fault { return awssim.Hang })
+			stack.RollBack(tagged("blue").ThenFail())
+			expectWorld(b, "new tagged; ")
+		})
+	}
+}

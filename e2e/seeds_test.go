@@ -23,8 +23,9 @@ func TestHistoriesThatOnceFailed(t *testing.T) {
 		history func(*rapid.T)
 		seed    uint64
 	}{
-		{exportHistory, 31000048206}, // TestAStalledTwinOfAReplacementKeepsTheHoldsOfTheIDThatStays
-		{exportHistory, 31000010296}, // TestATwinThatRemovesTheLastMarkPutsOneBack
+		{exportHistory, 31000048206},  // TestAStalledTwinOfAReplacementKeepsTheHoldsOfTheIDThatStays
+		{exportHistory, 31000010296},  // TestATwinThatRemovesTheLastMarkPutsOneBack
+		{profileHistory, 41000067161}, // TestARepeatOfAReplacementDoesNotPassForALaterRollback
 	} {
 		t.Run(fmt.Sprint(kept.seed), func(t *testing.T) {
 			checks := 1

@@ -29,6 +29,8 @@ type attempt struct {
 	outcome      outcome
 	// stackStatus is the stack's when the attempt began.
 	stackStatus string
+	// firstPhysicalID is the resource's when the attempt began.
+	firstPhysicalID string
 	// The rest is from the attempt's latest event.
 	physicalID, properties, reason string
 	// statusesBefore counts the stack's own events that came before the attempt.
@@ -81,7 +83,7 @@ func (h *history) addResourceEvent(event stacks.Event) {
 	}
 	// One attempt may log IN_PROGRESS several times.
 	if current := h.openAttempt(); state == "IN_PROGRESS" && (current == nil || current.action != action) {
-		h.beginAttempt(action, event.Time)
+		h.beginAttempt(action, event)
 	}
 	current := h.openAttempt()
 	if current == nil {
@@ -96,9 +98,12 @@ func (h *history) addResourceEvent(event stacks.Event) {
 	}
 }
 
-func (h *history) beginAttempt(action string, at time.Time) {
-	h.giveUpWaiting(at)
-	a := attempt{action: action, requestType: requestTypes[action], began: at, stackStatus: h.status(), statusesBefore: len(h.statuses)}
+func (h *history) beginAttempt(action string, first stacks.Event) {
+	h.giveUpWaiting(first.Time)
+	a := attempt{
+		action: action, requestType: requestTypes[action], began: first.Time,
+		firstPhysicalID: first.PhysicalID, stackStatus: h.status(), statusesBefore: len(h.statuses),
+	}
 	// With rollback off, a failed Update is undone while the stack still goes forward. AWS
 	// doesn't say that a custom resource's events always call that a rollback.
 	last := len(h.attempts) - 1
@@ -128,24 +133,20 @@ func (h *history) status() string {
 	return h.statuses[len(h.statuses)-1].Status
 }
 
-// find returns the index of the attempt that sent the request, or -1. Clocks
-// differ, so several may be near enough in time. Then the properties decide. Failing
-// that, it is the one that was under way when the request arrived, or else the latest.
+// find returns the index of the attempt that sent the request, or -1. Among several candidates the
+// properties decide. Failing that, it is the one that was under way when the request arrived, or else the latest.
 func (h *history) find(d Delivery) int {
-	found := -1
-	for i, a := range slices.Backward(h.attempts) {
-		if a.requestType != d.Type {
-			continue
-		}
-		if !d.Earlier.Began.IsZero() {
-			if a.began.Equal(d.Earlier.Began) {
+	if !d.Earlier.Began.IsZero() {
+		for i, a := range slices.Backward(h.attempts) {
+			if a.requestType == d.Type && a.began.Equal(d.Earlier.Began) {
 				return i
 			}
-			continue
 		}
-		if a.began.After(d.latestStart()) || a.endedBefore(d.Sent.Add(-stacks.MaxSkew)) {
-			continue
-		}
+		return -1
+	}
+	found := -1
+	for _, i := range slices.Backward(h.candidates(d)) {
+		a := h.attempts[i]
 		if a.carries(d) {
 			return i
 		}
@@ -154,6 +155,26 @@ func (h *history) find(d Delivery) int {
 		}
 	}
 	return found
+}
+
+// candidates returns the indexes of the attempts that may have sent the request. Clocks differ, so several
+// may be near enough in time. A replacing Update and the rollback of the next have even the same properties,
+// but begin on different physical ids. AWS doesn't promise that id in an event, so it only chooses among several.
+func (h *history) candidates(d Delivery) []int {
+	var nearInTime, onItsID []int
+	for i, a := range h.attempts {
+		if a.requestType != d.Type || a.began.After(d.latestStart()) || a.endedBefore(d.Sent.Add(-stacks.MaxSkew)) {
+			continue
+		}
+		nearInTime = append(nearInTime, i)
+		if d.Type != Update || a.firstPhysicalID == d.PhysicalID || a.firstPhysicalID == "" {
+			onItsID = append(onItsID, i)
+		}
+	}
+	if len(onItsID) == 0 {
+		return nearInTime
+	}
+	return onItsID
 }
 
 func (a attempt) endedBefore(t time.Time) bool { return a.outcome != open && a.ended.Before(t) }
