@@ -107,40 +107,47 @@ def list_attributes(schema: Schema) -> set[str]:
     return {"[]" + name for name in top_level if schema["properties"].get(name, {}).get("type") == "array"}
 
 
-def has_handlers(schema: Schema) -> bool:
-    is_stub = not REGISTRY_KEYS & set(schema) and dotted(schema, "primaryIdentifier") == ["Id"]
-    return not is_stub and schema["typeName"] not in ALSO_WITHOUT_HANDLERS
+def primary_identifier(schema: Schema, cdk: Cdk) -> list[str]:
+    """Cloud Control's identifier, which is empty for a type that it lacks."""
+    identifier = dotted(schema, "primaryIdentifier")
+    if schema["typeName"] in ALSO_WITHOUT_HANDLERS:
+        return []
+    if REGISTRY_KEYS & set(schema) or identifier != ["Id"]:
+        return identifier
+    # CDK's data is newer. Where it has a real identifier for a stub, the type has joined the registry since.
+    return [] if cdk.identifier == ["Id"] else cdk.identifier
+
+
+def settable(schema: Schema) -> set[str]:
+    return set(schema.get("properties", {})) - set(dotted(schema, "readOnlyProperties"))
 
 
 def physical_id(schema: Schema, cdk: Cdk) -> list[str]:
     """What the physical id is made of, where that may be something else than the primary identifier."""
-    identifier = dotted(schema, "primaryIdentifier")
-    generated = [part for part in identifier if part in dotted(schema, "readOnlyProperties")]
+    identifier = primary_identifier(schema, cdk)
+    generated = [part for part in identifier if part not in settable(schema)]
     parts = cdk.ref or (generated if len(generated) == 1 else identifier)
-    return [] if parts == identifier else parts
+    return parts if identifier and parts != identifier else []
 
 
 def chosen_name(schema: Schema, cdk: Cdk) -> tuple[list[str], list[str]]:
     if schema["typeName"] in NAMES:
         return NAMES[schema["typeName"]]
-    settable = set(schema.get("properties", {})) - set(dotted(schema, "readOnlyProperties"))
     for identifier in [dotted(schema, "primaryIdentifier"), cdk.identifier]:
-        if identifier and settable.issuperset(identifier):
+        if identifier and settable(schema).issuperset(identifier):
             return identifier, []
     # An ARN that varies in nothing but a name shows that the name is unique.
     variables = [v for v in re.findall(r"\$\{(\w+)}", cdk.arn) if v not in ("Partition", "Region", "Account")]
     if len(variables) == 1 and variables[0].removesuffix("WithPath").endswith("Name"):
         for name in [schema["typeName"].split("::")[-1] + "Name", variables[0], "Name"]:
-            if name in settable:
+            if name in settable(schema):
                 return [name], []
     return [], []
 
 
 def facts(schema: Schema, cdk: Cdk, stateful: bool) -> list[str]:
     name, scope = chosen_name(schema, cdk)
-    lists = {"name": name, "scope": scope}
-    if has_handlers(schema):
-        lists |= {"id": dotted(schema, "primaryIdentifier"), "physical": physical_id(schema, cdk)}
+    lists = {"name": name, "scope": scope, "id": primary_identifier(schema, cdk), "physical": physical_id(schema, cdk)}
     flags = {"stateful": stateful or cdk.stateful, "deletes-first": schema.get("replacementStrategy") == "delete_then_create"}
     return [f"{key}={'|'.join(parts)}" for key, parts in lists.items() if parts] + ["+" + flag for flag in flags if flags[flag]]
 
