@@ -1,4 +1,4 @@
-// Package awssim simulates the parts of SSM, EKS, Lambda, S3, STS and
+// Package awssim simulates the parts of SSM, EKS, Lambda, S3, STS, Cloud Control and
 // CloudFormation that the handlers and deploy tools call, behind the real wire
 // protocols, and the bucket that receives their answers. A [Cloud] is an
 // http.Handler for processes, and an http.RoundTripper for tests on virtual time.
@@ -15,7 +15,7 @@
 //   - Clusters have no network: subnets are private unless their id says "public".
 //   - Functions have no code: a [Runner] plays it. The API invokes them only asynchronously.
 //   - Every S3 bucket exists, and every region counts as bootstrapped for CDK.
-//   - CloudFormation only reports. Package stackdriver does its work.
+//   - CloudFormation only reports, and Cloud Control only reads and deletes. Package stackdriver does their work.
 package awssim
 
 import (
@@ -52,6 +52,8 @@ type Options struct {
 	BusyBeforeTaken bool
 	// DeleteBesideCreateInvalid makes EKS call a delete invalid, not busy, while a profile is being created.
 	DeleteBesideCreateInvalid bool
+	// DeletionTime is how long Cloud Control takes to delete a resource.
+	DeletionTime time.Duration
 	// SessionTime is the life of assumed-role credentials; the default is what is asked for.
 	SessionTime time.Duration
 	// RollbackMovesUpdateTime makes a rollback reset a stack's LastUpdatedTime.
@@ -81,6 +83,7 @@ type Cloud struct {
 	functions  map[place]*Function
 	stacks     []*Stack
 	macros     map[place]string
+	deletions  []*deletion
 }
 
 // world is what the accounts share. Its lock guards theirs too.
@@ -99,6 +102,7 @@ type world struct {
 	faults      func(Call) Fault
 	objects     map[string][]byte
 	deployer    Deployer
+	controller  Controller
 	sessions    map[string]session
 	deniedRoles map[string]bool
 	invocations map[string]*invocation

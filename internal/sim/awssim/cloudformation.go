@@ -82,7 +82,7 @@ func (c *Cloud) readStacks(r *request, form url.Values) (reply, *apiError) {
 	case r.Action == "ListImports":
 		return c.listImports(r.Region, form)
 	case r.Action == "ListExports":
-		return c.listExports(r.Region)
+		return c.listExports(r.Region, form)
 	case r.Action == "ListStacks":
 		return c.listStacks(r.Region, form)
 	case r.Action == "DescribeStacks" && name == "":
@@ -152,7 +152,7 @@ func (c *Cloud) listImports(region string, form url.Values) (reply, *apiError) {
 	}{importers, next})
 }
 
-func (c *Cloud) listExports(region string) (reply, *apiError) {
+func (c *Cloud) listExports(region string, form url.Values) (reply, *apiError) {
 	type export struct {
 		Name, Value string
 		StackID     string `xml:"ExportingStackId"`
@@ -163,7 +163,9 @@ func (c *Cloud) listExports(region string) (reply, *apiError) {
 			all = append(all, export{name, flatten(s.Outputs[s.Exports[name]]), s.ID})
 		}
 	}
+	all, next := page(all, form.Get("NextToken"), 100)
 	return xmlReply("ListExports", struct {
-		Exports []export `xml:"Exports>member"`
-	}{all})
+		Exports   []export `xml:"Exports>member"`
+		NextToken *string
+	}{all, next})
 }

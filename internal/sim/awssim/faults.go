@@ -51,16 +51,17 @@ func (c *Cloud) faultFor(call Call) Fault {
 
 var (
 	throttles = map[string]*apiError{
-		"ssm":            {http.StatusBadRequest, "ThrottlingException", "Rate exceeded"},
-		"eks":            {http.StatusTooManyRequests, "TooManyRequestsException", "Too Many Requests"},
-		"lambda":         {http.StatusTooManyRequests, "TooManyRequestsException", "Rate exceeded"},
-		"sts":            {http.StatusBadRequest, "Throttling", "Rate exceeded"},
-		"cloudformation": {http.StatusBadRequest, "Throttling", "Rate exceeded"},
-		"s3":             {http.StatusServiceUnavailable, "SlowDown", "Reduce your request rate"},
+		"ssm":               {http.StatusBadRequest, "ThrottlingException", "Rate exceeded"},
+		"eks":               {http.StatusTooManyRequests, "TooManyRequestsException", "Too Many Requests"},
+		"lambda":            {http.StatusTooManyRequests, "TooManyRequestsException", "Rate exceeded"},
+		"sts":               {http.StatusBadRequest, "Throttling", "Rate exceeded"},
+		"cloudformation":    {http.StatusBadRequest, "Throttling", "Rate exceeded"},
+		cloudControlService: {http.StatusBadRequest, "ThrottlingException", "Rate exceeded"},
+		"s3":                {http.StatusServiceUnavailable, "SlowDown", "Reduce your request rate"},
 	}
 	serverErrors = map[string]string{
 		"ssm": "InternalServerError", "eks": "ServerException", "lambda": "ServiceException",
-		"sts": "InternalFailure", "cloudformation": "InternalFailure", "s3": "InternalError",
+		"sts": "InternalFailure", "cloudformation": "InternalFailure", "s3": "InternalError", cloudControlService: "InternalFailure",
 	}
 )
 
@@ -72,7 +73,11 @@ func (f Fault) refusal(r *request) *apiError {
 	case ServerError, Hang:
 		return &apiError{http.StatusInternalServerError, serverErrors[r.Service], "internal error"}
 	case Deny:
-		denied := &apiError{http.StatusForbidden, "AccessDeniedException", fmt.Sprintf("not authorized to perform: %s:%s", r.Service, r.Action)}
+		service := r.Service
+		if service == cloudControlService {
+			service = "cloudformation" // IAM knows its actions by that prefix
+		}
+		denied := &apiError{http.StatusForbidden, "AccessDeniedException", fmt.Sprintf("not authorized to perform: %s:%s", service, r.Action)}
 		if speaksXML(r.Service) {
 			denied.code = "AccessDenied"
 		} else if r.Service == "ssm" {

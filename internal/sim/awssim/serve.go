@@ -152,6 +152,8 @@ func (c *Cloud) parse(r *request) (operation, *invocation) {
 		return c.parseSTS(r), caller
 	case "cloudformation":
 		return c.parseCloudFormation(r), caller
+	case cloudControlService:
+		return c.parseCloudControl(r), caller
 	case "s3":
 		return c.parseS3(r), caller
 	default:

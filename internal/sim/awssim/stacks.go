@@ -103,7 +103,7 @@ func (c *Cloud) SetStatus(id, status string) {
 		previous := *s
 		previous.previous = nil
 		s.previous = &previous
-		if status == "UPDATE_IN_PROGRESS" || status == "UPDATE_ROLLBACK_IN_PROGRESS" && c.options.RollbackMovesUpdateTime {
+		if status == "UPDATE_IN_PROGRESS" || status == "IMPORT_IN_PROGRESS" || status == "UPDATE_ROLLBACK_IN_PROGRESS" && c.options.RollbackMovesUpdateTime {
 			s.updated = time.Now()
 		}
 		s.Status = status

@@ -32,10 +32,11 @@ type API struct {
 	running    []chan struct{}
 }
 
-// New lets clients of the driver's cloud deploy, until ctx ends.
+// New lets clients of the driver's cloud deploy, until ctx ends, and use Cloud Control.
 func New(ctx context.Context, driver *stackdriver.Driver) *API {
 	api := &API{driver: driver, ctx: ctx, refactors: map[string]*refactor{}}
 	driver.Cloud.SetDeployer(api)
+	driver.ServeCloudControl()
 	return api
 }
 
@@ -176,18 +177,3 @@ func (c *call) protect(context.Context) (any, error) {
 }
 
 func (c *call) ignore(context.Context) (any, error) { return stackReply{c.stack.ID}, nil }
-
-func (c *call) summarize(context.Context) (any, error) {
-	_, root, err := c.parseTemplate()
-	if err != nil {
-		return nil, err
-	}
-	type parameter struct{ ParameterKey, ParameterType string }
-	var summary struct {
-		Parameters []parameter `xml:"Parameters>member"`
-	}
-	for key, declared := range root.Get("Parameters").All() {
-		summary.Parameters = append(summary.Parameters, parameter{key, declared.Get("Type").Str()})
-	}
-	return summary, nil
-}

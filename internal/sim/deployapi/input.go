@@ -71,7 +71,7 @@ func (c *call) prepare(creating bool) (*stackdriver.ChangeSet, error) {
 	switch exists := c.stack.ID != "" && c.stack.Status != "REVIEW_IN_PROGRESS"; {
 	case creating && exists:
 		return nil, awssim.Refusal{Code: "AlreadyExistsException", Message: fmt.Sprintf("Stack [%s] already exists", c.name)}
-	case !creating && !exists:
+	case !creating && !exists && c.Get("ChangeSetType") != "IMPORT":
 		return nil, fmt.Errorf("Stack [%s] does not exist", c.name)
 	case !legalStackName.MatchString(c.name):
 		return nil, fmt.Errorf("Stack name %q must match %s", c.name, legalStackName)
@@ -89,8 +89,25 @@ func (c *call) prepare(creating bool) (*stackdriver.ChangeSet, error) {
 	}
 	return c.driver.Prepare(stackdriver.Deployment{
 		Name: c.name, Account: c.cloud.AccountID(), Region: c.region, RoleARN: c.Get("RoleARN"),
-		Template: text, Parameters: parameters, Tags: c.tags(), Express: c.express(),
+		Template: text, Parameters: parameters, Tags: c.tags(), Express: c.express(), Import: c.resourcesToImport(),
 	})
+}
+
+// resourcesToImport is nil unless the call makes a change set for an import.
+func (c *call) resourcesToImport() map[string]stackdriver.Identifier {
+	if c.Get("ChangeSetType") != "IMPORT" {
+		return nil
+	}
+	wanted := map[string]stackdriver.Identifier{}
+	for field := range c.members("ResourcesToImport", "LogicalResourceId") {
+		identifier := stackdriver.Identifier{}
+		entry := func(i int, half string) string { return field(fmt.Sprintf("ResourceIdentifier.entry.%d.%s", i, half)) }
+		for i := 1; entry(i, "key") != ""; i++ {
+			identifier[entry(i, "key")] = entry(i, "value")
+		}
+		wanted[field("LogicalResourceId")] = identifier
+	}
+	return wanted
 }
 
 // tags returns the stack's own unless the call has a list, which may be empty.

@@ -28,13 +28,13 @@ var attachmentTypes = map[string]attachmentType{
 	"AWS::SQS::QueuePolicy": {target: "Queues"},
 	"AWS::SNS::TopicPolicy": {target: "Topics"},
 	"AWS::S3::BucketPolicy": {target: "Bucket", exclusive: true},
-	"AWS::EC2::Route": {
+	routeType: {
 		target: "RouteTableId", key: []string{"DestinationCidrBlock", "DestinationIpv6CidrBlock", "DestinationPrefixListId"},
 		exclusive: true, leadsTo: []string{"GatewayId", "NatGatewayId", "TransitGatewayId"},
 	},
 	"AWS::EC2::SubnetRouteTableAssociation": {target: "SubnetId", exclusive: true, leadsTo: []string{"RouteTableId"}},
 	"AWS::EC2::SubnetNetworkAclAssociation": {target: "SubnetId", leadsTo: []string{"NetworkAclId"}},
-	"AWS::EC2::VPCGatewayAttachment":        {target: "VpcId", leadsTo: []string{"InternetGatewayId"}},
+	gatewayAttachmentType:                   {target: "VpcId", leadsTo: []string{"InternetGatewayId"}},
 }
 
 // attachmentSlot is a place on a target, which is given by its physical id.
@@ -68,14 +68,18 @@ func (e Environment) slotsOf(r *resource) (slots []attachmentSlot) {
 	if !attaches {
 		return nil
 	}
-	key := ""
-	for _, property := range description.key {
-		key = cmp.Or(key, r.properties.Get(property).Str())
-	}
 	for _, target := range r.properties.Get(description.target).Strings() {
-		slots = append(slots, attachmentSlot{e.at(target), r.typeName, key})
+		slots = append(slots, attachmentSlot{e.at(target), r.typeName, r.attachmentKey()})
 	}
 	return slots
+}
+
+// attachmentKey tells an attachment from others of its type on the same target.
+func (r *resource) attachmentKey() (key string) {
+	for _, property := range attachmentTypes[r.typeName].key {
+		key = cmp.Or(key, r.properties.Get(property).Str())
+	}
+	return key
 }
 
 // attach puts r on its targets. If it was old before, it leaves those targets at once.
@@ -84,7 +88,7 @@ func (s *stack) attach(r, old *resource) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, slot := range slots {
-		if _, taken := d.attached[slot]; taken && attachmentTypes[r.typeName].exclusive && !slices.Contains(before, slot) {
+		if d.isFilled(slot) && attachmentTypes[r.typeName].exclusive && !slices.Contains(before, slot) {
 			return fmt.Errorf("the %s already exists on %s", slot.kind(), slot.target.name)
 		}
 	}
@@ -115,6 +119,23 @@ func (e Environment) detach(r *resource) {
 			delete(d.hadAttached, slot)
 		}
 	}
+	// An attachment that was left behind is gone with the last of its targets.
+	for _, other := range d.inventory {
+		if other.State != Retained || other.at("") != e.at("") {
+			continue
+		}
+		slots := e.slotsOf(other.made)
+		wasOnIt := slices.ContainsFunc(slots, func(slot attachmentSlot) bool { return slot.target == e.at(r.id) })
+		if wasOnIt && !slices.ContainsFunc(slots, d.isFilled) {
+			other.State = Deleted
+		}
+	}
+}
+
+// isFilled needs the lock.
+func (d *Driver) isFilled(slot attachmentSlot) bool {
+	_, filled := d.attached[slot]
+	return filled
 }
 
 // noteAttachments remembers what a stack has attached, unless its operation was left half done.

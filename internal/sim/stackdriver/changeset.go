@@ -11,15 +11,16 @@ import (
 
 // ChangeSet is a deployment whose template has been read and transformed.
 type ChangeSet struct {
-	env     Environment
-	name    string
-	express bool
-	next    *revision
+	env      Environment
+	name     string
+	express  bool
+	next     *revision
+	toImport map[string]Identifier
 }
 
 // Change is what a change set would do to one resource.
 type Change struct {
-	// Action is Add, Modify or Remove.
+	// Action is Add, Modify, Remove or Import.
 	Action, LogicalID, PhysicalID, Type string
 	// Properties has each property that would or might change, and whether that replaces the resource.
 	Properties map[string]bool
@@ -31,7 +32,7 @@ func (d *Driver) Prepare(in Deployment) (*ChangeSet, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &ChangeSet{env: d.In(in.Account, in.Region), name: in.Name, express: in.Express, next: next}, nil
+	return &ChangeSet{env: d.In(in.Account, in.Region), name: in.Name, express: in.Express, next: next, toImport: in.Import}, nil
 }
 
 // Review compares the change set with its stack, which it registers as REVIEW_IN_PROGRESS
@@ -46,6 +47,10 @@ func (c *ChangeSet) Review() (changes []Change, empty bool, err error) {
 	}
 	if !s.hasStatus(deployable...) {
 		return nil, false, s.refusal("updated")
+	}
+	if c.toImport != nil {
+		changes, err = s.planImport(c.next, c.toImport)
+		return changes, false, err
 	}
 
 	changes = s.listChanges(c.next)

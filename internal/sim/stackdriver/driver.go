@@ -115,6 +115,8 @@ type Deployment struct {
 	DisableRollback bool
 	// Express leaves a stack that can't be rolled back on request. Clients also turn rollback off with it.
 	Express bool
+	// Import, if set, makes it an import of existing resources, by their logical ids. Nothing else may change.
+	Import map[string]Identifier
 }
 
 // Event is a line of the console's Events tab.

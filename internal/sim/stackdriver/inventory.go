@@ -101,7 +101,7 @@ func (d *Driver) copyInventory() []Resource {
 // what stacks hold or have retained, and as Loose each parameter and version that none of them made.
 func (d *Driver) Existing(account string) []Resource {
 	cloud := d.In(account, "").cloud
-	all := slices.DeleteFunc(d.Inventory(), func(r Resource) bool { return r.Account != cloud.AccountID() || !d.exists(r) })
+	all := slices.DeleteFunc(d.Inventory(), func(r Resource) bool { return r.Account != cloud.AccountID() || !d.exists(r) || r.isOnlyARecord() })
 	addLoose := func(region, typeName, id string) {
 		if !slices.ContainsFunc(all, func(r Resource) bool { return r.Region == region && r.PhysicalID == id }) {
 			all = append(all, Resource{Account: cloud.AccountID(), Region: region, Type: typeName, PhysicalID: id, State: Loose})
@@ -120,6 +120,12 @@ func (d *Driver) Existing(account string) []Resource {
 	return all
 }
 
+// isOnlyARecord reports whether a custom resource has left its stack, and is known to be nothing but what it made.
+func (r Resource) isOnlyARecord() bool {
+	_, empties := emptiers[r.Type]
+	return r.State == Retained && (empties || !r.standIn && r.Type != stackType)
+}
+
 // exists also asks the services that can delete a resource behind the driver's back.
 func (d *Driver) exists(r Resource) bool {
 	if r.State == Deleted {
@@ -129,6 +135,10 @@ func (d *Driver) exists(r Resource) bool {
 	switch r.Type {
 	case functionType, versionType, aliasType:
 		return cloud.Function(r.Region, functionName(r.PhysicalID)) != nil && d.missingVersions(r.PhysicalID) == nil
+	case permissionType:
+		// A permission that was left behind goes with its function or version.
+		target := r.Properties.Get("FunctionName").Str()
+		return r.State == Live || cloud.Function(r.Region, functionName(target)) != nil && d.missingVersions(target) == nil
 	case parameterType:
 		return !r.customName || cloud.Parameter(r.Region, r.PhysicalID) != nil
 	default:

@@ -71,12 +71,12 @@ func configure(f *awssim.Function, props *template.Node, run awssim.Runner) {
 }
 
 // editFunctionOf edits the function that a version or an alias belongs to, and returns its ARN.
-func (s *stack) editFunctionOf(r *resource, edit func(*awssim.Function) error) (arn string, err error) {
+func (e Environment) editFunctionOf(r *resource, edit func(*awssim.Function) error) (arn string, err error) {
 	name := functionName(r.properties.Get("FunctionName").Str())
-	if s.cloud.Function(s.region, name) == nil {
+	if e.cloud.Function(e.region, name) == nil {
 		return "", fmt.Errorf("Function not found: %s", name)
 	}
-	arn = s.cloud.EditFunction(s.region, name, func(f *awssim.Function) { err = edit(f) })
+	arn = e.cloud.EditFunction(e.region, name, func(f *awssim.Function) { err = edit(f) })
 	return arn, err
 }
 
@@ -121,11 +121,11 @@ func (s *stack) pointAlias(r *resource) error {
 }
 
 // attachToVersion makes a permission or an event source mapping show on the version that it names, if it names one.
-func (s *stack) attachToVersion(r *resource, attached bool) {
+func (e Environment) attachToVersion(r *resource, attached bool) {
 	target := r.properties.Get("FunctionName").Str()
 	number, _ := strconv.Atoi(target[strings.LastIndex(target, ":")+1:])
 	// A function that no stack made has no versions to show it on.
-	_, _ = s.editFunctionOf(r, func(f *awssim.Function) error {
+	_, _ = e.editFunctionOf(r, func(f *awssim.Function) error {
 		switch v := f.Version(number); {
 		case v == nil:
 		case r.typeName == permissionType:
@@ -138,11 +138,11 @@ func (s *stack) attachToVersion(r *resource, attached bool) {
 }
 
 // removeQualifier deletes a version or an alias. Both go with their function anyway.
-func (s *stack) removeQualifier(r *resource) error {
-	if s.cloud.Function(s.region, functionName(r.properties.Get("FunctionName").Str())) == nil {
+func (e Environment) removeQualifier(r *resource) error {
+	if e.cloud.Function(e.region, functionName(r.properties.Get("FunctionName").Str())) == nil {
 		return nil
 	}
-	_, err := s.editFunctionOf(r, func(f *awssim.Function) error {
+	_, err := e.editFunctionOf(r, func(f *awssim.Function) error {
 		if r.typeName == aliasType {
 			delete(f.Aliases, r.properties.Get("Name").Str())
 			return nil

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 )
 
 // namedByName are the types whose physical name is the property Name.
@@ -42,6 +40,7 @@ var arnShapes = map[string]struct{ service, prefix string }{
 	"AWS::DynamoDB::Table":                 {"dynamodb", "table/"},
 	"AWS::Kinesis::Stream":                 {"kinesis", "stream/"},
 	"AWS::KMS::Key":                        {"kms", "key/"},
+	"AWS::Events::Rule":                    {"events", "rule/"},
 	"AWS::Logs::LogGroup":                  {"logs", "log-group:"},
 	"AWS::SecretsManager::Secret":          {"secretsmanager", "secret:"},
 	"AWS::StepFunctions::StateMachine":     {"states", "stateMachine:"},
@@ -60,7 +59,7 @@ func (e Environment) arnOf(r *resource) string {
 		return r.id
 	case r.typeName == bucketType:
 		return "arn:aws:s3:::" + r.name
-	case service == "iam":
+	case r.isGlobal():
 		region = ""
 	}
 	return e.cloud.ARN(service, region, shape.prefix+r.name)
@@ -75,6 +74,10 @@ func (s *stack) identify(r *resource) {
 		r.name = r.id
 	case r.typeName == "AWS::SQS::Queue":
 		r.id = fmt.Sprintf("https://sqs.%s.amazonaws.com/%s/%s", s.region, s.cloud.AccountID(), r.name)
+	case r.typeName == "AWS::CloudFormation::WaitConditionHandle":
+		r.id = fmt.Sprintf("https://cloudformation-waitcondition-%[1]s.s3.%[1]s.amazonaws.com/%s", s.region, r.name)
+	case r.hasCompoundID():
+		r.id = r.compoundID()
 	case slices.Contains(identifiedByARN, r.typeName):
 		r.id = s.arnOf(r)
 	default:
@@ -93,6 +96,25 @@ func (e Environment) nextLayerVersion(layer string) string {
 	return e.cloud.ARN("lambda", e.region, "layer:"+layer+":"+strconv.Itoa(d.layerVersions[e.at(layer)]))
 }
 
+// isGlobal reports whether the resource belongs to its account, and to no region.
+func (r *resource) isGlobal() bool { return r.service() == "iam" }
+
+// setsName reports whether the template gives all that makes up the resource's name, as its schema has it.
+func (r *resource) setsName() bool {
+	parts := r.schema().Name
+	return parts != nil && !slices.ContainsFunc(parts, func(path string) bool { return r.textAt(path) == "" })
+}
+
+// sharesNameWith compares two resources of one type.
+func (r *resource) sharesNameWith(other *resource) bool {
+	description := r.schema()
+	if description.Name == nil {
+		return r.customName() != "" && r.id == other.id
+	}
+	differ := func(path string) bool { return r.textAt(path) != other.textAt(path) }
+	return r.setsName() && !slices.ContainsFunc(slices.Concat(description.Name, description.NameScope), differ)
+}
+
 // checkNameFree refuses a name that a resource of the same type has, even a retained one.
 func (s *stack) checkNameFree(r *resource) error {
 	if r.typeName == aliasType {
@@ -100,24 +122,18 @@ func (s *stack) checkNameFree(r *resource) error {
 		if f != nil && f.Aliases[name] != nil {
 			return fmt.Errorf("Alias already exists: %s:%s", r.properties.Get("FunctionName").Str(), name)
 		}
+		return nil
 	}
-	if r.customName() == "" {
+	// An attachment's place on its target is checked as it is attached.
+	if _, attaches := attachmentTypes[r.typeName]; attaches || r.customName() == "" && !r.setsName() {
 		return nil
 	}
 	for _, other := range s.driver.Inventory() {
 		sameAccount := other.Account == s.cloud.AccountID()
-		sameSpace := r.typeName == bucketType || sameAccount && (other.Region == s.region || r.service() == "iam")
-		if sameSpace && other.Type == r.typeName && other.name == r.name && r.hasSameParents(other.Properties) && s.driver.exists(other) {
-			return fmt.Errorf("%s already exists", r.name)
+		sameSpace := r.typeName == bucketType || sameAccount && (other.Region == s.region || r.isGlobal())
+		if sameSpace && other.Type == r.typeName && r.sharesNameWith(other.asStandIn()) && s.driver.exists(other) {
+			return fmt.Errorf("%s already exists", other.name)
 		}
 	}
 	return nil
-}
-
-// hasSameParents compares the properties within which a name is unique, such as a stage's RestApiId.
-func (r *resource) hasSameParents(other *template.Node) bool {
-	return !slices.ContainsFunc(r.schema().Replacing, func(key string) bool {
-		namesParent := strings.HasSuffix(key, "Id") || strings.HasSuffix(key, "Name") || key == "Cluster"
-		return namesParent && !r.properties.Get(key).Equal(other.Get(key))
-	})
 }

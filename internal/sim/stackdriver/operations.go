@@ -78,6 +78,9 @@ func (c *ChangeSet) Begin(disableRollback bool) (Operation, error) {
 	case !s.hasStatus(deployable...):
 		return nil, s.refusal("updated")
 	}
+	if c.toImport != nil {
+		return s.beginImport(c.next, c.toImport)
+	}
 	creating, status := s.hasStatus(inReview), "UPDATE_IN_PROGRESS"
 	if creating {
 		status = "CREATE_IN_PROGRESS"
@@ -178,7 +181,8 @@ const inReview = "REVIEW_IN_PROGRESS"
 var (
 	// failedWithRollbackOff are the statuses of a stack that failed with rollback off.
 	failedWithRollbackOff = []string{"CREATE_FAILED", "UPDATE_FAILED"}
-	deployable            = append([]string{inReview, "CREATE_COMPLETE", "UPDATE_COMPLETE", "UPDATE_ROLLBACK_COMPLETE"}, failedWithRollbackOff...)
+	atRest                = []string{"CREATE_COMPLETE", "UPDATE_COMPLETE", "UPDATE_ROLLBACK_COMPLETE", "IMPORT_COMPLETE"}
+	deployable            = slices.Concat([]string{inReview}, atRest, failedWithRollbackOff)
 )
 
 // hasStatus reports whether the stack exists and has one of the statuses.

@@ -76,7 +76,7 @@ func (e Environment) planRefactor(in Refactor) (map[string]*revision, error) {
 			return nil, fmt.Errorf("Stack [%s] does not exist, and EnableStackCreation is not set", name)
 		case s == nil:
 			s = &stack{Environment: e, name: name, current: &revision{}}
-		case !s.hasStatus("CREATE_COMPLETE", "UPDATE_COMPLETE", "UPDATE_ROLLBACK_COMPLETE"):
+		case !s.hasStatus(atRest...):
 			return nil, s.refusal("refactored")
 		}
 		next, err := e.driver.parseRevision(Deployment{

@@ -172,7 +172,7 @@ func (s *stack) withEvents(r *resource, verb string, work func() error) error {
 func (s *stack) report(r *resource, status, reason string) {
 	r.status, r.reported = status, time.Now()
 	switch status {
-	case "CREATE_COMPLETE", "UPDATE_COMPLETE", "UPDATE_ROLLBACK_COMPLETE":
+	case "CREATE_COMPLETE", "UPDATE_COMPLETE", "UPDATE_ROLLBACK_COMPLETE", "IMPORT_COMPLETE":
 		s.updateInventory(r, Live)
 	case "DELETE_COMPLETE":
 		s.updateInventory(r, Deleted)

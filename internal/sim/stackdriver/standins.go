@@ -16,19 +16,21 @@ import (
 )
 
 const (
-	failureType      = "Test::Failure"
-	functionType     = "AWS::Lambda::Function"
-	versionType      = "AWS::Lambda::Version"
-	aliasType        = "AWS::Lambda::Alias"
-	permissionType   = "AWS::Lambda::Permission"
-	mappingType      = "AWS::Lambda::EventSourceMapping"
-	clusterType      = "AWS::EKS::Cluster"
-	parameterType    = "AWS::SSM::Parameter"
-	macroType        = "AWS::CloudFormation::Macro"
-	layerType        = "AWS::Lambda::LayerVersion"
-	roleType         = "AWS::IAM::Role"
-	bucketType       = "AWS::S3::Bucket"
-	distributionType = "AWS::CloudFront::Distribution"
+	failureType           = "Test::Failure"
+	functionType          = "AWS::Lambda::Function"
+	versionType           = "AWS::Lambda::Version"
+	aliasType             = "AWS::Lambda::Alias"
+	permissionType        = "AWS::Lambda::Permission"
+	mappingType           = "AWS::Lambda::EventSourceMapping"
+	clusterType           = "AWS::EKS::Cluster"
+	parameterType         = "AWS::SSM::Parameter"
+	macroType             = "AWS::CloudFormation::Macro"
+	layerType             = "AWS::Lambda::LayerVersion"
+	roleType              = "AWS::IAM::Role"
+	bucketType            = "AWS::S3::Bucket"
+	distributionType      = "AWS::CloudFront::Distribution"
+	routeType             = "AWS::EC2::Route"
+	gatewayAttachmentType = "AWS::EC2::VPCGatewayAttachment"
 )
 
 func failAfter(ctx context.Context, r *resource) error {
@@ -40,8 +42,6 @@ func failAfter(ctx context.Context, r *resource) error {
 	return errors.New("failed, as the template asks")
 }
 
-func deletesFirst(string) bool { return false }
-
 func (r *resource) schema() schema.Type {
 	description, _ := schema.Of(r.typeName)
 	return description
@@ -51,7 +51,7 @@ func (r *resource) schema() schema.Type {
 // says "sometimes" it takes the worse case, except for a resource with a name of its own.
 func (r *resource) replacedBy(key string, value, old *template.Node) bool {
 	paths := r.schema().Replacing
-	if r.customName() == "" {
+	if r.customName() == "" && !r.setsName() {
 		paths = slices.Concat(paths, r.schema().SometimesReplacing)
 	}
 	return slices.ContainsFunc(paths, func(path string) bool {
@@ -93,10 +93,10 @@ func (s *stack) applyStandIn(ctx context.Context, r, old *resource) error {
 	switch {
 	case old != nil && s.root.rollbackOff:
 		err = errReplacement
-	case old != nil && deletesFirst(r.typeName):
+	case old != nil && r.schema().DeleteThenCreate:
 		err = s.deleteFirst(ctx, old)
 	case old != nil && made.id == old.id:
-		err = fmt.Errorf("CloudFormation cannot update a stack when a custom-named resource requires replacing. Rename %s and update the stack again.", old.name)
+		err = fmt.Errorf("CloudFormation cannot update a stack when a custom-named resource requires replacing. Rename %s and update the stack again.", old.id)
 	}
 	if err == nil {
 		err = s.checkNameFree(&made)
@@ -168,26 +168,26 @@ func (s *stack) writeStandIn(r, old *resource) error {
 	return nil
 }
 
-func (s *stack) removeStandIn(r *resource) error {
-	if err := s.checkNoReplicas(r); err != nil {
+func (e Environment) removeStandIn(r *resource) error {
+	if err := cmp.Or(e.checkNoReplicas(r), e.checkNoDependents(r)); err != nil {
 		return err
 	}
-	s.detach(r)
-	switch cloud := s.cloud; r.typeName {
+	e.detach(r)
+	switch cloud := e.cloud; r.typeName {
 	case distributionType:
-		s.replicate(nil, r)
+		e.replicate(nil, r)
 	case functionType:
-		cloud.DeleteFunction(s.region, r.id)
+		cloud.DeleteFunction(e.region, r.id)
 	case versionType, aliasType:
-		return s.removeQualifier(r)
+		return e.removeQualifier(r)
 	case permissionType, mappingType:
-		s.attachToVersion(r, false)
+		e.attachToVersion(r, false)
 	case clusterType:
-		cloud.DeleteCluster(s.region, r.id)
+		cloud.DeleteCluster(e.region, r.id)
 	case macroType:
-		cloud.SetMacro(s.region, r.id, "")
+		cloud.SetMacro(e.region, r.id, "")
 	case parameterType:
-		cloud.DeleteParameter(s.region, r.id)
+		cloud.DeleteParameter(e.region, r.id)
 	}
 	return nil
 }

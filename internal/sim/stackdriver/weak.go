@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
@@ -126,7 +125,7 @@ func (d *Driver) Unreadable() (problems []string) {
 	deployed := map[*stack]*revision{}
 	d.mu.Lock()
 	for _, s := range d.stacks {
-		if strings.HasSuffix(s.status, "_COMPLETE") && s.status != "DELETE_COMPLETE" && s.status != "ROLLBACK_COMPLETE" {
+		if slices.Contains(atRest, s.status) {
 			deployed[s] = s.current
 		}
 	}
