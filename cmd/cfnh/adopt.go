@@ -96,7 +96,7 @@ func (a *app) adopt(ctx context.Context, dir string, flags adoptFlags, asApp boo
 		return err
 	}
 	if !flags.dryRun {
-		if err := loaded.Apply(plan.Writes); err != nil {
+		if err := plan.Apply(); err != nil {
 			return err
 		}
 	}

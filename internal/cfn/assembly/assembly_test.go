@@ -2,7 +2,6 @@ package assembly
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,20 +31,6 @@ func (f files) write(t *testing.T) string {
 		t.Fatal(err)
 	}
 	return dir
-}
-
-func readAll(t *testing.T, dir string) files {
-	t.Helper()
-	entries, err := os.ReadDir(dir)
-	found := files{}
-	for _, entry := range entries {
-		data, readErr := os.ReadFile(filepath.Join(dir, entry.Name()))
-		found[entry.Name()], err = string(data), errors.Join(err, readErr)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return found
 }
 
 const plain = `{"Resources":{}}`
@@ -156,54 +141,5 @@ func TestBadFoldersAreRefusedByFileAndLine(t *testing.T) {
 				t.Errorf("the error is %v, want %q", err, test.says)
 			}
 		})
-	}
-}
-
-// faultyDisk spoils one of the writes and renames, by number.
-type faultyDisk struct {
-	*os.Root
-	countdown int
-}
-
-func (d *faultyDisk) due() bool {
-	d.countdown--
-	return d.countdown == 0
-}
-
-func (d *faultyDisk) WriteFile(name string, data []byte, perm fs.FileMode) error {
-	if d.due() {
-		data = data[:1]
-	}
-	return d.Root.WriteFile(name, data, perm)
-}
-
-func (d *faultyDisk) Rename(from, to string) error {
-	if d.due() {
-		return errors.New("the disk is gone")
-	}
-	return d.Root.Rename(from, to)
-}
-
-func TestApplyWritesAllOrNothing(t *testing.T) {
-	before, after := files{"a": "old a", "b": "old b"}, files{"a": "new a", "b": "new b", "zip": "new"}
-	writes := []Write{{"zip", []byte("new")}, {"a", []byte("new a")}, {"b", []byte("new b")}}
-	says := []string{"zip: only 1 of 3 bytes", "a: only 1 of 5 bytes", "b: only 1 of 5 bytes", "gone", "gone", "gone", "gone", "gone", ""}
-	for i, fragment := range says {
-		a := &Assembly{Dir: before.write(t)}
-		root, err := os.OpenRoot(a.Dir)
-		if err != nil {
-			t.Fatal(err)
-		}
-		err = errors.Join(a.apply(&faultyDisk{root, i + 1}, writes), root.Close())
-		want := before
-		if fragment == "" {
-			want = after
-		}
-		if (err == nil) != (fragment == "") || err != nil && !strings.Contains(err.Error(), fragment) {
-			t.Errorf("with step %d spoilt, the error is %v, want %q", i+1, err, fragment)
-		}
-		if diff := cmp.Diff(want, readAll(t, a.Dir)); diff != "" {
-			t.Errorf("with step %d spoilt:\n%s", i+1, diff)
-		}
 	}
 }

@@ -21,7 +21,7 @@ func (l *loader) bareFolder() error {
 	l.Bare = true
 	entries, err := fs.ReadDir(l.root.FS(), ".")
 	if err != nil {
-		return inFile(l.Dir, err)
+		return InFile(l.Dir, err)
 	}
 	for _, entry := range entries {
 		name := StackNameOf(entry.Name())

@@ -89,7 +89,7 @@ func (l *loader) read(name string) (*File, error) {
 	f := &File{Name: name, Location: filepath.Join(l.Dir, filepath.FromSlash(name))}
 	info, err := l.root.Stat(name)
 	if err != nil {
-		return nil, inFile(f.Location, err)
+		return nil, InFile(f.Location, err)
 	}
 	// Opening a named pipe would block.
 	if !info.Mode().IsRegular() {
@@ -100,11 +100,11 @@ func (l *loader) read(name string) (*File, error) {
 		f.Original, err = io.ReadAll(io.LimitReader(opened, templatefile.MaxSize+1))
 		_ = opened.Close()
 	}
-	return f, inFile(f.Location, err)
+	return f, InFile(f.Location, err)
 }
 
-// inFile replaces the path in an error of [os.Root], which is relative, by one that the user can follow.
-func inFile(location string, err error) error {
+// InFile replaces the path in an error of [os.Root], which is relative, by one that the user can follow.
+func InFile(location string, err error) error {
 	if err == nil {
 		return nil
 	}

@@ -18,6 +18,8 @@ const (
 type Write struct {
 	Name string
 	Data []byte
+	// Mode is for a file that is new, and 0 means the usual one. A file that exists keeps its own.
+	Mode fs.FileMode
 }
 
 // disk is the part of [os.Root] that Apply uses.
@@ -49,7 +51,7 @@ func (a *Assembly) apply(d disk, writes []Write) error {
 	var renames []rename
 	for _, w := range writes {
 		if err := stage(d, w); err != nil {
-			return inFile(filepath.Join(a.Dir, w.Name), err)
+			return InFile(filepath.Join(a.Dir, w.Name), err)
 		}
 		if _, err := d.Lstat(w.Name); err == nil {
 			renames = append(renames, rename{from: w.Name, to: w.Name + backupSuffix})
@@ -61,7 +63,7 @@ func (a *Assembly) apply(d disk, writes []Write) error {
 			for _, done := range slices.Backward(renames[:i]) {
 				err = errors.Join(err, d.Rename(done.to, done.from))
 			}
-			return inFile(a.Dir, err)
+			return InFile(a.Dir, err)
 		}
 	}
 	for _, w := range writes {
@@ -83,18 +85,4 @@ func stage(d disk, w Write) error {
 		err = fmt.Errorf("only %d of %d bytes were written; check the file system and its free space", info.Size(), len(w.Data))
 	}
 	return err
-}
-
-// Has reports whether the file already holds exactly this data.
-func (a *Assembly) Has(w Write) bool {
-	root, err := os.OpenRoot(a.Dir)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = root.Close() }()
-	if info, err := root.Lstat(w.Name); err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(w.Data)) {
-		return false
-	}
-	data, err := root.ReadFile(w.Name)
-	return err == nil && slices.Equal(data, w.Data)
 }

@@ -88,7 +88,7 @@ func run(dir string, options adopt.Options) (*adopt.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return plan, a.Apply(plan.Writes)
+	return plan, plan.Apply()
 }
 
 func (files tree) adopted(t *testing.T, options adopt.Options) tree {

@@ -3,13 +3,16 @@ package adopt
 import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
+	"github.com/cfnhandlers/cfnhandlers/internal/resource/catalogue"
 )
 
 // WhyNoProviders explains an assembly that has none of CDK's cross-region providers.
 func WhyNoProviders(a *assembly.Assembly) string {
 	const setting = `"@aws-cdk/core:defaultCrossStackReferences" to "weak" in cdk.json`
 	switch {
-	case contains(a, func(n *template.Node) bool { return handlerFor[n.Get("Type").Str()] != "" }):
+	case contains(a, func(n *template.Node) bool {
+		return n.Get("Type").Str() == catalogue.ExportWriterType || n.Get("Type").Str() == catalogue.ExportReaderType
+	}):
 		return "Its writers and readers get their ServiceToken from elsewhere."
 	case Calls(a, "Fn::GetStackOutput"):
 		return "Its references are weak (Fn::GetStackOutput), which needs no provider and holds nothing. New apps default to that: \"cdk init\" sets " + setting + `. Set it to "strong" for references that are protected.`

@@ -15,6 +15,7 @@ import (
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/schema"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
+	"github.com/cfnhandlers/cfnhandlers/internal/resource/catalogue"
 )
 
 const (
@@ -51,11 +52,11 @@ type Import struct {
 // Imports lists a reader's attributes, in the template's order.
 func Imports(reader *template.Node) []Import {
 	var all []Import
-	props := reader.Get("Properties", "ReaderProps")
-	for name := range props.Get("imports").All() {
+	props := reader.Get("Properties", catalogue.ReaderProps)
+	for name := range props.Get(catalogue.Imports).All() {
 		all = append(all, Import{name, name})
 	}
-	for key, name := range props.Get("attributes").All() {
+	for key, name := range props.Get(catalogue.Attributes).All() {
 		all = append(all, Import{key, name.Str()})
 	}
 	return all
@@ -63,9 +64,9 @@ func Imports(reader *template.Node) []Import {
 
 // Fetch makes a reader fetch an export itself, and return it under the key.
 func Fetch(reader *template.Node, i Import) {
-	props := reader.Get("Properties", "ReaderProps")
-	props.Get("imports").Delete(i.Key)
-	props.Ensure("attributes").Set(i.Key, template.NewString(i.Name))
+	props := reader.Get("Properties", catalogue.ReaderProps)
+	props.Get(catalogue.Imports).Delete(i.Key)
+	props.Ensure(catalogue.Attributes).Set(i.Key, template.NewString(i.Name))
 }
 
 // Split makes a reader fit, and returns how many of its imports it moved to other readers.
@@ -73,9 +74,9 @@ func (c Consumer) Split(logicalID string) (moved int) {
 	reader := c.Root.Get("Resources", logicalID)
 	newUses := map[template.Reference]template.Reference{}
 	for _, i := range c.overflow(logicalID) {
-		props := reader.Get("Properties", "ReaderProps")
-		props.Get("imports").Delete(i.Key)
-		props.Get("attributes").Delete(i.Key)
+		props := reader.Get("Properties", catalogue.ReaderProps)
+		props.Get(catalogue.Imports).Delete(i.Key)
+		props.Get(catalogue.Attributes).Delete(i.Key)
 		newUses[template.Reference{Name: logicalID, Attribute: i.Key}] = c.addToPart(logicalID, i)
 	}
 	c.Root.Walk(func(n *template.Node) {
@@ -134,7 +135,7 @@ func (c Consumer) addToPart(logicalID string, i Import) template.Reference {
 		partID := fmt.Sprintf("%sPart%02d", logicalID, number)
 		if resources.Get(partID) == nil {
 			resources.Set(partID, emptyCopy(resources.Get(logicalID)))
-		} else if resources.Get(partID, "Properties", "ReaderProps", "attributes", i.Key) == nil && c.room(partID) < c.bytes(i) {
+		} else if resources.Get(partID, "Properties", catalogue.ReaderProps, catalogue.Attributes, i.Key) == nil && c.room(partID) < c.bytes(i) {
 			continue
 		}
 		Fetch(resources.Get(partID), i)
@@ -145,8 +146,8 @@ func (c Consumer) addToPart(logicalID string, i Import) template.Reference {
 func emptyCopy(reader *template.Node) *template.Node {
 	part := reader.Clone()
 	part.Delete("Metadata") // CDK's tools expect a construct path to lead to one resource
-	part.Get("Properties", "ReaderProps").Delete("imports")
-	part.Get("Properties", "ReaderProps").Delete("attributes")
+	part.Get("Properties", catalogue.ReaderProps).Delete(catalogue.Imports)
+	part.Get("Properties", catalogue.ReaderProps).Delete(catalogue.Attributes)
 	return part
 }
 
@@ -155,7 +156,7 @@ func (c Consumer) limitDynamicReferences(reader *template.Node) {
 	count := 0
 	c.Root.Walk(func(n *template.Node) { count += strings.Count(n.Text, "{{resolve:") })
 	for _, i := range slices.Backward(Imports(reader)) {
-		if count > MaxDynamicReferences && reader.Get("Properties", "ReaderProps", "imports", i.Key).Str() == "{{resolve:ssm:"+i.Name+"}}" {
+		if count > MaxDynamicReferences && reader.Get("Properties", catalogue.ReaderProps, catalogue.Imports, i.Key).Str() == "{{resolve:ssm:"+i.Name+"}}" {
 			Fetch(reader, i)
 			count--
 		}

@@ -77,7 +77,7 @@ func (a app) tryAdopt(passes ...adopt.Pass) (*adopt.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return plan, loaded.Apply(plan.Writes)
+	return plan, plan.Apply()
 }
 
 func (a app) adopt(options versioning.Options) *adopt.Plan {

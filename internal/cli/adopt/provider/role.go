@@ -1,4 +1,4 @@
-package adopt
+package provider
 
 import (
 	"bytes"
@@ -24,12 +24,18 @@ var (
 	stackActions     = []string{"cloudformation:DescribeStacks", "cloudformation:DescribeStackEvents", "cloudformation:GetTemplate"}
 )
 
-func (e *Editor) widenRole(p *provider, label string) error {
+// role returns nil if the function's role is made outside the template.
+func (p *provider) role() *template.Node {
 	role := p.in.Root.Get("Resources", assembly.ARNOf(p.function.Get("Properties", "Role")))
 	if role.Get("Type").Str() != "AWS::IAM::Role" {
-		if !e.options.RolesReady {
-			e.foreignRoles = append(e.foreignRoles, describeForeignRole(p, label))
-		}
+		return nil
+	}
+	return role
+}
+
+func (p *provider) widenRole() error {
+	role := p.role()
+	if role == nil {
 		return nil
 	}
 	properties := role.Get("Properties")
@@ -69,10 +75,10 @@ var stackName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
 
 // readerPath is the consumer's own path if all of its imports are under that.
 func (p *provider) readerPath() string {
-	prefix := p.served[0].Get("Properties", "ReaderProps", "prefix").Str()
+	prefix := p.served[0].Get("Properties", catalogue.ReaderProps, "prefix").Str()
 	path := exports.CDKPath + prefix + "/"
 	for _, resource := range p.served {
-		for name := range resource.Get("Properties", "ReaderProps", "imports").All() {
+		for name := range resource.Get("Properties", catalogue.ReaderProps, catalogue.Imports).All() {
 			if !strings.HasPrefix(name, path) {
 				return exports.CDKPath
 			}
@@ -84,7 +90,7 @@ func (p *provider) readerPath() string {
 	return path
 }
 
-func describeForeignRole(p *provider, label string) string {
+func (p *provider) describeForeignRole(label string) string {
 	role := p.function.Get("Properties", "Role")
 	name := assembly.LastText(role).Str()
 	if name = name[strings.LastIndex(name, ":")+1:]; name == "" {
@@ -98,5 +104,8 @@ func describeForeignRole(p *provider, label string) string {
 }
 
 func foreignRolesError(roles []string) error {
+	if len(roles) == 0 {
+		return nil
+	}
 	return errors.New("these roles are made outside the app, so cfnh can't widen them. Add the policy to each, then pass --roles-ready.\n\n" + strings.Join(roles, "\n\n"))
 }

@@ -1,4 +1,4 @@
-package adopt
+package transport
 
 import (
 	"slices"
@@ -14,16 +14,16 @@ import (
 // listSeparator is the one that CDK uses for a list in a native export.
 const listSeparator = "||"
 
-// joinLists carries lists through Parameter Store, which holds only text: the
+// JoinLists carries lists through Parameter Store, which holds only text: the
 // producer joins each, and the consumer splits it again.
-func joinLists(e *Editor) error {
-	all, joined := exportsOf(e.Assembly), map[exportID]bool{}
-	for _, s := range e.Assembly.Stacks {
+func JoinLists(app *assembly.Assembly) {
+	all, joined := exportsOf(app), map[exportID]bool{}
+	for _, s := range app.Stacks {
 		for _, t := range s.Templates() {
 			for _, logicalID := range adoptedResources(t.Template, catalogue.ExportReaderType) {
 				reader := t.Root.Get("Resources", logicalID)
 				for _, i := range readers.Imports(reader) {
-					id := idOf(s, reader.Get("Properties", "ReaderProps"), i.Name)
+					id := idOf(s, reader.Get("Properties", catalogue.ReaderProps), i.Name)
 					use := template.Reference{Name: logicalID, Attribute: i.Key}
 					if x := all[id]; x.isList() || x.mayBeList() && usedAsList(t.Template, use) {
 						splitUses(t.Template, use)
@@ -38,7 +38,6 @@ func joinLists(e *Editor) error {
 			*x.value = *template.Call("Fn::Join", template.NewString(listSeparator), x.value.Clone())
 		}
 	}
-	return nil
 }
 
 func (x declaredExport) isList() bool {

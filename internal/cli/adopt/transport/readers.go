@@ -1,11 +1,15 @@
-package adopt
+// Package transport lifts the limits on what CDK's writers and readers can
+// carry between regions: lists, and more values than fit in one answer.
+package transport
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/readers"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/adopt/provider"
 	"github.com/cfnhandlers/cfnhandlers/internal/exports"
 	"github.com/cfnhandlers/cfnhandlers/internal/resource/catalogue"
 )
@@ -28,16 +32,11 @@ func adoptedResources(t *assembly.Template, resourceType string) []string {
 	var found []string
 	resources := t.Root.Get("Resources")
 	for logicalID, resource := range resources.All() {
-		if resource.Get("Type").Str() == resourceType && runsOurCode(resources.Get(assembly.ProviderOf(resource.Get("Properties")))) {
+		if resource.Get("Type").Str() == resourceType && provider.RunsOurCode(resources.Get(assembly.ProviderOf(resource.Get("Properties")))) {
 			found = append(found, logicalID)
 		}
 	}
 	return found
-}
-
-// runsOurCode reports whether the function behind a writer or reader has been adopted.
-func runsOurCode(function *template.Node) bool {
-	return function.Get("Properties", "Runtime").Str() == runtime
 }
 
 func exportsOf(a *assembly.Assembly) map[exportID]declaredExport {
@@ -45,8 +44,8 @@ func exportsOf(a *assembly.Assembly) map[exportID]declaredExport {
 	for _, s := range a.Stacks {
 		for _, t := range s.Templates() {
 			for _, logicalID := range adoptedResources(t.Template, catalogue.ExportWriterType) {
-				props := t.Root.Get("Resources", logicalID, "Properties", "WriterProps")
-				for name, value := range props.Get("exports").All() {
+				props := t.Root.Get("Resources", logicalID, "Properties", catalogue.WriterProps)
+				for name, value := range props.Get(catalogue.Exports).All() {
 					all[idOf(s, props, name)] = declaredExport{s, t.Template, value}
 				}
 			}
@@ -57,21 +56,24 @@ func exportsOf(a *assembly.Assembly) map[exportID]declaredExport {
 
 // idOf takes a writer's or reader's props.
 func idOf(s *assembly.Stack, props *template.Node, name string) exportID {
-	return exportID{s.Account, exports.Key{Region: cmp.Or(props.Get("region").Str(), s.Region), Name: name}}
+	return exportID{s.Account, exports.Key{Region: cmp.Or(props.Get(catalogue.Region).Str(), s.Region), Name: name}}
 }
 
-// SetValueBytes reports how long a producer's cross-region export really is, which then counts instead of the estimate.
-func (e *Editor) SetValueBytes(producer *assembly.Stack, export exports.Key, bytes int) {
-	e.valueBytes[exportID{producer.Account, export}] = bytes
+// Lengths are those of the values that are known. Each counts instead of an estimate.
+type Lengths map[exportID]int
+
+// SetValueBytes notes how long a producer's cross-region export really is.
+func (l Lengths) SetValueBytes(producer *assembly.Stack, export exports.Key, bytes int) {
+	l[exportID{producer.Account, export}] = bytes
 }
 
-// splitReaders keeps each of CDK's readers within CloudFormation's limits.
-func splitReaders(e *Editor) error {
-	all := exportsOf(e.Assembly)
-	for _, s := range e.Assembly.Stacks {
+// SplitReaders keeps each of CDK's readers within CloudFormation's limits, and says which it has split.
+func SplitReaders(app *assembly.Assembly, known Lengths) (notes []string) {
+	all := exportsOf(app)
+	for _, s := range app.Stacks {
 		for _, t := range s.Templates() {
 			for _, logicalID := range adoptedResources(t.Template, catalogue.ExportReaderType) {
-				props := t.Root.Get("Resources", logicalID, "Properties", "ReaderProps")
+				props := t.Root.Get("Resources", logicalID, "Properties", catalogue.ReaderProps)
 				if !t.InAssembly() || !plainImports(props) {
 					continue
 				}
@@ -79,23 +81,23 @@ func splitReaders(e *Editor) error {
 					Root: t.Root, StackName: s.Name + t.Path, Region: s.Region,
 					ValueBytes: func(name string) int {
 						id := idOf(s, props, name)
-						return cmp.Or(e.valueBytes[id], all[id].likelyBytes())
+						return cmp.Or(known[id], all[id].likelyBytes())
 					},
 				}
 				if moved := consumer.Split(logicalID); moved > 0 {
-					e.Note("%s%s: %s has no room for %d of its imports, so further readers take them", s.Path, t.Path, logicalID, moved)
+					notes = append(notes, fmt.Sprintf("%s%s: %s has no room for %d of its imports, so further readers take them", s.Path, t.Path, logicalID, moved))
 				}
 			}
 		}
 	}
-	return nil
+	return notes
 }
 
 // plainImports reports whether a reader's props are as CDK or adopt writes them, with every name spelt out.
 func plainImports(props *template.Node) bool {
-	for _, key := range []string{"imports", "attributes"} {
+	for _, key := range []string{catalogue.Imports, catalogue.Attributes} {
 		for name, value := range props.Get(key).All() {
-			if !value.Is(template.String) || name == "Ref" || key == "imports" && value.Text != "{{resolve:ssm:"+name+"}}" {
+			if !value.Is(template.String) || name == "Ref" || key == catalogue.Imports && value.Text != "{{resolve:ssm:"+name+"}}" {
 				return false
 			}
 		}

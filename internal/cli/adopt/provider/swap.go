@@ -1,6 +1,7 @@
-package adopt
+package provider
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
@@ -47,63 +48,48 @@ func providersIn(t *assembly.Template) ([]*provider, error) {
 	return providers, nil
 }
 
-// swapProviders makes every provider of CDK's run our handler.
-func swapProviders(e *Editor) error {
-	for _, s := range e.Assembly.Stacks {
+// Options says how to swap.
+type Options struct {
+	// Warn makes Warn the writer's default, instead of Fail.
+	Warn bool
+	// RolesReady means that roles from outside the template already have our policy.
+	RolesReady bool
+}
+
+// Swap gives each of CDK's writer and reader functions our code, and its role our policy.
+func Swap(app *assembly.Assembly, code *Installer, options Options) error {
+	var foreignRoles []string
+	serves := map[*assembly.Asset]string{}
+	for _, s := range app.Stacks {
 		for _, t := range s.Templates() {
 			providers, err := providersIn(t.Template)
 			if err != nil {
 				return err
 			}
 			for _, p := range providers {
-				if err := e.swap(s, p, s.Path+t.Path); err != nil {
+				asset := s.Assets.At(p.function.Get("Properties", "Code", "S3Key"))
+				switch other := serves[asset]; {
+				case asset == nil && RunsOurCode(p.function):
+					continue // an earlier run put it back as it is deployed
+				case asset == nil:
+					return t.Errorf(p.function, "the code of %s is in no asset manifest; the stack needs DefaultStackSynthesizer or one like it, not the legacy one", p.logicalID)
+				case other != "" && other != p.handler:
+					return t.Errorf(p.function, "%s shares its code asset with a function for %s", p.logicalID, other)
+				}
+				serves[asset] = p.handler
+				if err := cmp.Or(code.replace(s, t, p.logicalID, p.handler, asset), p.setOnInUse(options.Warn), p.widenRole()); err != nil {
 					return err
+				}
+				if p.role() == nil && !options.RolesReady {
+					foreignRoles = append(foreignRoles, p.describeForeignRole(s.Path+t.Path))
 				}
 			}
 		}
 	}
-	if len(e.foreignRoles) > 0 {
-		return foreignRolesError(e.foreignRoles)
-	}
-	return nil
+	return foreignRolesError(foreignRoles)
 }
 
-// swap gives a function our code, and its role our policy.
-func (e *Editor) swap(s *assembly.Stack, p *provider, label string) error {
-	properties := p.function.Get("Properties")
-	key := properties.Get("Code", "S3Key")
-	asset := s.Assets.At(key)
-	if asset == nil && runsOurCode(p.function) {
-		return nil // an earlier run put it back as it is deployed
-	}
-	if asset == nil {
-		return p.in.Errorf(p.function, "the code of %s is in no asset manifest; the stack needs DefaultStackSynthesizer or one like it, not the legacy one", p.logicalID)
-	}
-	if other := e.serves[asset]; other != "" && other != p.handler {
-		return p.in.Errorf(p.function, "%s shares its code asset with a function for %s", p.logicalID, other)
-	}
-	e.serves[asset] = p.handler
-	zip, err := e.zip(p.handler)
-	if err != nil {
-		return err
-	}
-	if err := rekey(asset, key, zip.hash); err != nil {
-		return err
-	}
-	asset.SetSource(zip.name())
-	// The SAM CLI finds a function's code through this.
-	if metadata := p.function.Get("Metadata"); metadata.Get("aws:asset:path") != nil {
-		metadata.Set("aws:asset:path", asset.Entry.Get("source", "path"))
-	}
-
-	e.setRuntime(properties, Function{Stack: label, LogicalID: p.logicalID, Handler: p.handler, Architecture: zip.Architecture})
-	if err := e.setOnInUse(p); err != nil {
-		return err
-	}
-	return e.widenRole(p, label)
-}
-
-func (e *Editor) setOnInUse(p *provider) error {
+func (p *provider) setOnInUse(warn bool) error {
 	if p.handler != catalogue.ExportWriter {
 		return nil
 	}
@@ -118,7 +104,7 @@ func (e *Editor) setOnInUse(p *provider) error {
 		}
 	}
 	onInUse := "Fail"
-	if e.options.Warn {
+	if warn {
 		onInUse = "Warn"
 	}
 	variables.Set("ON_IN_USE", template.NewString(onInUse))
