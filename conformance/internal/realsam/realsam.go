@@ -9,19 +9,20 @@ import (
 
 	"github.com/cfnhandlers/cfnhandlers/conformance/internal/tools"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
+	"github.com/cfnhandlers/cfnhandlers/internal/sim/stackdriver"
 )
 
 // Transforms returns a value for a stack driver's Transforms.
-func Transforms(t testing.TB) map[string]func(*template.Node) (*template.Node, error) {
-	translate := func(root *template.Node) (*template.Node, error) {
+func Transforms(t testing.TB) map[string]stackdriver.Transform {
+	translate := func(root, parameters *template.Node) (*template.Node, error) {
 		cmd := tools.SAMPython(t, tools.Path(t, "conformance/internal/realsam/translate.py"))
 		var complaints strings.Builder
-		cmd.Stdin, cmd.Stderr = bytes.NewReader(root.JSON()), &complaints
+		cmd.Stdin, cmd.Stderr = bytes.NewReader(template.NewList(root, parameters).JSON()), &complaints
 		translated, err := cmd.Output()
 		if err != nil {
 			return nil, fmt.Errorf("%w\n%s", err, &complaints)
 		}
 		return template.ParseJSON(translated)
 	}
-	return map[string]func(*template.Node) (*template.Node, error){"AWS::Serverless-2016-10-31": translate}
+	return map[string]stackdriver.Transform{"AWS::Serverless-2016-10-31": translate}
 }

@@ -1,6 +1,6 @@
-"""Usage: translate.py < TEMPLATE.json
+"""Prints what SAM's own translator makes of a template.
 
-Prints what SAM's own translator makes of a template.
+Its input is a JSON list of the template and its parameters' values.
 """
 
 import json
@@ -17,5 +17,6 @@ class NoManagedPolicies:
         return {}
 
 
-os.environ["AWS_DEFAULT_REGION"] = "us-east-1"
-json.dump(transform(json.load(sys.stdin), {}, NoManagedPolicies()), sys.stdout)
+template, parameters = json.load(sys.stdin)
+os.environ["AWS_DEFAULT_REGION"] = parameters["AWS::Region"]
+json.dump(transform(template, parameters, NoManagedPolicies()), sys.stdout)

@@ -29,7 +29,7 @@ type Driver struct {
 	// Fetch, if set, returns the template at a URL. Otherwise it is read from the simulator's S3.
 	Fetch func(url string) ([]byte, error)
 	// Transforms, by name, take the place of a macro or of the driver's own imitation of AWS's transforms.
-	Transforms map[string]func(*template.Node) (*template.Node, error)
+	Transforms map[string]Transform
 	// StandIn, if set, is given each request to a custom resource whose function
 	// isn't run. It may answer with a physical id and attributes.
 	StandIn func(Request) Answer

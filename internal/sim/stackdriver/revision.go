@@ -102,7 +102,10 @@ func (s *stack) lookup(in *revision, ref template.Reference) (*template.Node, er
 		return value, nil
 	}
 	r := s.resource(in, ref.Name)
-	if r == nil {
+	switch {
+	case r == nil && in.processed != "" && in.root.Get("Resources", ref.Name) == nil:
+		return nil, fmt.Errorf("unresolved reference to %s. If a transform generates it, the sandbox is the cause: it imitates only a part of SAM's", ref.Name)
+	case r == nil:
 		return nil, fmt.Errorf("unresolved reference to %s", ref.Name)
 	}
 	return s.attribute(r, ref.Attribute)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/templatefile"
+	"github.com/cfnhandlers/cfnhandlers/internal/sim/fakesam"
 )
 
 // Template returns the text at an s3:// or https:// address of S3.
@@ -32,6 +33,9 @@ func (d *Driver) Template(address string) ([]byte, error) {
 	}
 	return nil, fmt.Errorf("S3 error: %s does not exist", address)
 }
+
+// Transform is given a fragment, and the values of the template's parameters with AWS::Region.
+type Transform func(fragment, parameters *template.Node) (*template.Node, error)
 
 // transformer runs the macros of one revision.
 type transformer struct {
@@ -109,12 +113,13 @@ func (t transformer) call(call, fragment *template.Node) (*template.Node, error)
 }
 
 func (t transformer) run(name string, params, fragment *template.Node) (*template.Node, error) {
+	values := t.values.Clone().Set("AWS::Region", template.NewString(t.region))
 	if replacement := t.driver.Transforms[name]; replacement != nil {
-		return replacement(fragment)
+		return replacement(fragment, values)
 	}
 	switch name {
 	case "AWS::Serverless-2016-10-31":
-		return expandServerless(fragment), nil
+		return fakesam.Translate(fragment, values), nil
 	case "AWS::LanguageExtensions":
 		return t.expandLoops(fragment)
 	case "AWS::Include":
