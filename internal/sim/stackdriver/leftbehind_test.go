@@ -98,10 +98,10 @@ func TestCloudControlGoesByThePrimaryIdentifier(t *testing.T) {
   Rule: {Type: AWS::Events::Rule, DeletionPolicy: Retain, Properties: {Name: nightly}}
   Stage: {Type: AWS::ApiGateway::Stage, DeletionPolicy: Retain, Properties: {RestApiId: api, StageName: prod}}
   Acl: {Type: AWS::WAFv2::WebACL, DeletionPolicy: Retain, Properties: {Name: acl, Scope: CLOUDFRONT}}
-  Key: {Type: AWS::IAM::AccessKey, DeletionPolicy: Retain}`).PhysicalIDs
+  Handle: {Type: AWS::CloudFormation::WaitConditionHandle, DeletionPolicy: Retain}`).PhysicalIDs
 		b.Stack("app", East).Delete()
 		b.SetParameter(awssim.Parameter{Region: East, Name: "/loose", Values: []string{"1"}})
-		expectEqual(b, leftBehind(b), "/loose Acl Key Policy Queue Rule Stage")
+		expectEqual(b, leftBehind(b), "/loose Acl Handle Policy Queue Rule Stage")
 
 		b.ExpectText(c.get("AWS::SQS::Queue", ids["Queue"]), `"DelaySeconds":"7"`, `"QueueUrl":"https://sqs.`)
 		began := time.Now()
@@ -121,12 +121,12 @@ func TestCloudControlGoesByThePrimaryIdentifier(t *testing.T) {
 		expectEqual(b, c.delete("AWS::WAFv2::WebACL", ids["Acl"]), "SUCCESS")
 		expectEqual(b, c.delete("AWS::SSM::Parameter", "/loose"), "SUCCESS")
 
-		const accessKey = "AWS::IAM::AccessKey"
-		b.ExpectText(c.delete(accessKey, ids["Key"]), "UnsupportedActionException")
+		const handle = "AWS::CloudFormation::WaitConditionHandle"
+		b.ExpectText(c.delete(handle, ids["Handle"]), "UnsupportedActionException")
 		b.ExpectText(c.get("AWS::No::Such", "a"), "TypeNotFoundException")
-		expectEqual(b, leftBehind(b), "Key")
-		b.ExpectText(fmt.Sprint(b.Driver.In("", West).DeleteByHand(accessKey, ids["Key"])), "us-west-2 has no")
-		expectEqual(b, fmt.Sprint(b.Driver.In("", East).DeleteByHand(accessKey, ids["Key"])), "<nil>")
+		expectEqual(b, leftBehind(b), "Handle")
+		b.ExpectText(fmt.Sprint(b.Driver.In("", West).DeleteByHand(handle, ids["Handle"])), "us-west-2 has no")
+		expectEqual(b, fmt.Sprint(b.Driver.In("", East).DeleteByHand(handle, ids["Handle"])), "<nil>")
 		expectEqual(b, leftBehind(b), "")
 	})
 }
