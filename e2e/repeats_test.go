@@ -272,3 +272,36 @@ func TestARepeatOfAReplacementDoesNotPassForALaterRollback(t *testing.T) {
 		})
 	}
 }
+
+// Among bare events a repeat that arrives during the rollback takes itself for that. If it then
+// stalls, it writes too late for the rollback's last read to show it.
+func TestAmongBareEventsARollbackStopsARepeatThatPassesForIt(t *testing.T) {
+	for name, update := range map[string]Values{"changed": {a: "2"}, "dropped": {}} {
+		t.Run(name, func(t *testing.T) {
+			Run(t, awssim.Options{BareEvents: true, ReadLag: 3 * time.Second}, func(b *Bed) {
+				producer := b.Stack("producer", East)
+				producer.Deploy(writing(Values{a: "1"}))
+				time.Sleep(time.Minute)
+				hurry(b)
+				repeatNext(b, 3*time.Second)
+				// The rollback reads first, and the repeat a second later.
+				b.Before(2, "GetParameters", func() awssim.Fault {
+					time.Sleep(8 * time.Second)
+					return awssim.NoFault
+				})
+				producer.RollBack(writing(update).FailAt(2))
+				expectWorld(b, "/app/a=1 owner:producer; ")
+			})
+		})
+	}
+}
+
+func TestAmongBareEventsARollbackNeedNotBeAbleToStamp(t *testing.T) {
+	Run(t, awssim.Options{BareEvents: true}, func(b *Bed) {
+		producer := b.Stack("producer", East)
+		producer.Deploy(writing(Values{a: "1"}))
+		b.Break(awssim.Deny, "AddTagsToResource")
+		producer.RollBack(writing(Values{a: "2"}), "AccessDenied")
+		expectWorld(b, "/app/a=1 owner:producer; ")
+	})
+}

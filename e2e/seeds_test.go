@@ -25,6 +25,7 @@ func TestHistoriesThatOnceFailed(t *testing.T) {
 	}{
 		{exportHistory, 31000048206},  // TestAStalledTwinOfAReplacementKeepsTheHoldsOfTheIDThatStays
 		{exportHistory, 31000010296},  // TestATwinThatRemovesTheLastMarkPutsOneBack
+		{exportHistory, 43000011325},  // TestAmongBareEventsARollbackStopsARepeatThatPassesForIt
 		{profileHistory, 41000067161}, // TestARepeatOfAReplacementDoesNotPassForALaterRollback
 	} {
 		t.Run(fmt.Sprint(kept.seed), func(t *testing.T) {

@@ -39,6 +39,8 @@ type Writer struct {
 	IsUpdate bool
 	// MadeByCDK means that CDK's handler created the resource, and so its exports carry no mark.
 	MadeByCDK bool
+	// AlwaysStamps has a rollback stamp also the exports that are still as it wants them.
+	AlwaysStamps bool
 }
 
 // Step is what to do about one parameter.
@@ -154,7 +156,7 @@ func (w Writer) claim(declared Declared, step *Step) {
 	}
 	if mine := seen.Mine; mine != nil {
 		// The stamp tells an earlier request that is still running to stop, if its stack can't.
-		isNews := step.Overwrite || !w.Phase.Undoes() && mine.Sent.Before(w.Me.Sent)
+		isNews := step.Overwrite || (!w.Phase.Undoes() || w.AlwaysStamps) && mine.Sent.Before(w.Me.Sent)
 		if tag := w.ownerTag(declared, *mine); isNews && tag[mine.Key()] != mine.Value() {
 			step.Tag = tag
 		}

@@ -84,6 +84,12 @@ func fingerprint(properties json.RawMessage) string {
 	return stacks.Token(string(sorted))[:6]
 }
 
+// MayBeMimicked reports whether this is a rollback that only its time identifies, after an Update
+// that was cut off. A repeat of that Update may then take itself for the rollback too.
+func (r *Request[P, S]) MayBeMimicked() bool {
+	return r.Kind == Rollback && r.watch.Basis == NearbyEvent && r.Abandoned.Possible()
+}
+
 // IsLatest reports whether this was certainly the resource's latest request at the given time.
 func (r *Request[P, S]) IsLatest(ctx context.Context, asOf time.Time) bool {
 	return r.watch.isLatest(ctx, asOf)

@@ -106,6 +106,8 @@ func (w *writer) newPass(req *request, declared []exports.Declared) *pass {
 		IsUpdate: req.Type == lifecycle.Update, MadeByCDK: !strings.HasPrefix(id, idPrefix),
 	}
 	p.rules.Me.Sent = req.Sent
+	// The true rollback was sent later, so its stamps stop the other.
+	p.rules.AlwaysStamps = req.MayBeMimicked() && !req.Progress.stampsFailed
 	p.rules.Warn, _ = exports.Warns(req.Properties.WriterProps.OnInUse, w.warnByDefault)
 	if p.rules.Phase.Undoes() || req.Kind == lifecycle.Unknown {
 		p.store = p.store.Tolerant()
