@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"net/http/httptest"
 	"os"
@@ -64,7 +66,6 @@ type session struct {
 type conditions struct {
 	// writesPerSecond is Parameter Store's quota.
 	writesPerSecond float64
-	tls             bool
 	// meterCPU holds the process up while its CPU time is read, so that run isn't timed.
 	meterCPU bool
 }
@@ -78,21 +79,37 @@ func (r *rig) newSession(program lambdaproc.Program, under conditions) (*session
 	}}
 	s.last = stackdriver.Request{StackID: cloud.NewStack(ownRegion, "producer"), LogicalID: "Exports", ResourceType: "Custom::CrossRegionExportWriter"}
 
-	var err error
-	if under.tls {
-		// Both programs load the system's root certificates, and the simulator's as well.
-		server.StartTLS()
-		file := filepath.Join(r.scratch, "simulator.pem")
-		err = os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600)
-		s.program.Env = append(slices.Clip(program.Env), "SSL_CERT_FILE="+file, "NODE_EXTRA_CA_CERTS="+file)
-	} else {
-		// Node.js loads root certificates only for TLS. Ours loads them during init, so it is given none.
-		server.Start()
-		s.program.Env = append(slices.Clip(program.Env), "SSL_CERT_FILE="+os.DevNull, "SSL_CERT_DIR="+os.DevNull)
-	}
-	s.program.Endpoint = server.URL
+	server.StartTLS()
+	trust, err := r.trustBesideSystemRoots(server.Certificate())
+	s.program.Env, s.program.Endpoint = slices.Concat(program.Env, trust), server.URL
 	cloud.SetEndpoint(server.URL)
 	return s, err
+}
+
+// systemBundles are where Debian and Amazon Linux keep their root certificates.
+var systemBundles = []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"}
+
+// trustBesideSystemRoots returns variables under which each program trusts the simulator and all that it usually does.
+// Go gets the system's bundle with one root more, and still has the system's folder. Node.js has its roots built in.
+func (r *rig) trustBesideSystemRoots(simulator *x509.Certificate) (variables []string, err error) {
+	var system []byte
+	for _, file := range systemBundles {
+		if system, err = os.ReadFile(file); err == nil {
+			break
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the system's root certificates are needed, in %s: %w", strings.Join(systemBundles, " or "), err)
+	}
+	// Sessions run side by side, so each has files of its own.
+	dir, err := os.MkdirTemp(r.scratch, "roots-")
+	if err != nil {
+		return nil, err
+	}
+	own := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: simulator.Raw})
+	ownFile, bundleFile := filepath.Join(dir, "simulator.pem"), filepath.Join(dir, "bundle.pem")
+	err = errors.Join(os.WriteFile(ownFile, own, 0o600), os.WriteFile(bundleFile, slices.Concat(system, []byte("\n"), own), 0o600))
+	return []string{"SSL_CERT_FILE=" + bundleFile, "NODE_EXTRA_CA_CERTS=" + ownFile}, err
 }
 
 // sample is what one request cost.

@@ -31,8 +31,8 @@ type Env struct {
 
 // Process returns the surroundings of a Lambda process.
 func Process() Env {
-	return Env{Getenv: os.Getenv, InitPhase: true, AWS: func(ctx context.Context) (aws.Config, error) {
-		cfg, err := awsclient.Load(ctx)
+	return Env{Getenv: os.Getenv, InitPhase: true, Transport: awsclient.AnswerTransport(), AWS: func(ctx context.Context) (aws.Config, error) {
+		cfg, err := awsclient.LoadInLambda(ctx)
 		if err == nil && cfg.Region == "" {
 			err = errors.New("AWS_REGION is not set")
 		}

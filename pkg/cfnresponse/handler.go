@@ -30,7 +30,8 @@ type Options struct {
 	// certificates before it returns. Called from main, that is in Lambda's init
 	// phase, when a function with little memory isn't yet short of CPU. If the
 	// set-up fails, panics or takes over 2 seconds, its context ends and requests
-	// run it again, as they do without this option.
+	// run it again, as they do without this option. The certificates aren't
+	// loaded for a Transport that has a DialTLSContext.
 	SetupDuringInit bool
 }
 

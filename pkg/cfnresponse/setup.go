@@ -3,6 +3,7 @@ package cfnresponse
 import (
 	"context"
 	"crypto/x509"
+	"net/http"
 	"time"
 
 	"go.uber.org/zap"
@@ -35,6 +36,9 @@ func (h *handler[P, S]) setUpDuringInit() {
 	certificatesLoaded := make(chan struct{})
 	go func() {
 		defer close(certificatesLoaded)
+		if transport, ok := h.options.Transport.(*http.Transport); ok && transport.DialTLSContext != nil {
+			return // it has its own way with certificates
+		}
 		// The process keeps the pool, and the first TLS connection reports a failure to load it.
 		_, _ = x509.SystemCertPool()
 	}()

@@ -28,6 +28,19 @@ func Load(ctx context.Context, options ...func(*config.LoadOptions) error) (aws.
 	return Tune(cfg), nil
 }
 
+// LoadInLambda is [Load] for a handler, whose cold start matters.
+func LoadInLambda(ctx context.Context) (aws.Config, error) {
+	cfg, err := Load(ctx, config.WithHTTPClient(awshttp.NewBuildableClient()))
+	if err != nil {
+		return aws.Config{}, err
+	}
+	// Only now does the client show whether it has been given a CA bundle.
+	if client, ok := cfg.HTTPClient.(boundedClient).HTTPClient.(*awshttp.BuildableClient); ok {
+		cfg.HTTPClient = boundedClient{client.WithTransportOptions(parseRootsOnDemand)}
+	}
+	return cfg, nil
+}
+
 // Tune gives every call made with cfg a deadline, retries and pacing.
 func Tune(cfg aws.Config) aws.Config {
 	if cfg.HTTPClient == nil {
