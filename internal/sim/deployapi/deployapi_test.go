@@ -35,6 +35,13 @@ func run(t *testing.T, story func(client)) {
 	})
 }
 
+func (c client) check(err error) {
+	c.T.Helper()
+	if err != nil {
+		c.T.Fatalf("%v", err)
+	}
+}
+
 // ends expects that a call succeeded, and that the stack then comes to rest in a status.
 func (c client) ends(status string, err error) {
 	c.T.Helper()
@@ -73,18 +80,12 @@ func (c client) expectValue(want string) {
 // deploy makes the calls of "aws cloudformation deploy", and returns the change set.
 func (c client) deploy(template string, overrides map[string]string) *cloudformation.DescribeChangeSetOutput {
 	c.T.Helper()
-	check := func(err error) {
-		c.T.Helper()
-		if err != nil {
-			c.T.Fatalf("%v", err)
-		}
-	}
 	stack := &cloudformation.DescribeStacksInput{StackName: app}
 	in := &cloudformation.CreateChangeSetInput{StackName: app, ChangeSetName: new("deploy-" + c.NewID()), ChangeSetType: "CREATE", TemplateBody: &template}
 	if _, err := c.DescribeStacks(c.ctx, stack); err == nil {
 		in.ChangeSetType = "UPDATE"
 		summary, err := c.GetTemplateSummary(c.ctx, &cloudformation.GetTemplateSummaryInput{StackName: app})
-		check(err)
+		c.check(err)
 		for _, declared := range summary.Parameters {
 			if _, overridden := overrides[*declared.ParameterKey]; !overridden {
 				in.Parameters = append(in.Parameters, types.Parameter{ParameterKey: declared.ParameterKey, UsePreviousValue: new(true)})
@@ -95,18 +96,18 @@ func (c client) deploy(template string, overrides map[string]string) *cloudforma
 		in.Parameters = append(in.Parameters, types.Parameter{ParameterKey: &key, ParameterValue: &value})
 	}
 	created, err := c.CreateChangeSet(c.ctx, in)
-	check(err)
+	c.check(err)
 	set, err := c.DescribeChangeSet(c.ctx, &cloudformation.DescribeChangeSetInput{StackName: app, ChangeSetName: created.Id})
-	check(err)
+	c.check(err)
 	if set.Status != "CREATE_COMPLETE" {
 		return set
 	}
 	_, err = c.ExecuteChangeSet(c.ctx, &cloudformation.ExecuteChangeSetInput{StackName: app, ChangeSetName: created.Id})
-	check(err)
+	c.check(err)
 	if in.ChangeSetType == "CREATE" {
-		check(cloudformation.NewStackCreateCompleteWaiter(c.Client).Wait(c.ctx, stack, time.Hour))
+		c.check(cloudformation.NewStackCreateCompleteWaiter(c.Client).Wait(c.ctx, stack, time.Hour))
 	} else {
-		check(cloudformation.NewStackUpdateCompleteWaiter(c.Client).Wait(c.ctx, stack, time.Hour))
+		c.check(cloudformation.NewStackUpdateCompleteWaiter(c.Client).Wait(c.ctx, stack, time.Hour))
 	}
 	return set
 }
