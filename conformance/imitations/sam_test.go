@@ -1,6 +1,7 @@
 //go:build conformance
 
-package realsam_test
+// These tests hold the imitations that the quick tests use against the real aws-cdk-lib and SAM translator.
+package imitations_test
 
 import (
 	"os"
@@ -36,12 +37,12 @@ func identities(root *template.Node) (lines []string) {
 	return slices.Compact(lines)
 }
 
-func TestTheImitationMakesWhatTheTranslatorMakes(t *testing.T) {
-	text, err := os.ReadFile("testdata/app.yaml")
+func TestFakeSAMMakesWhatTheTranslatorMakes(t *testing.T) {
+	text, err := os.ReadFile("testdata/sam.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
-	root, err := templatefile.Parse("app.yaml", text)
+	root, err := templatefile.Parse("sam.yaml", text)
 	if err != nil {
 		t.Fatal(err)
 	}
