@@ -39,7 +39,7 @@ func (f keepFlags) validate() error {
 			return fmt.Errorf("--allow-replace %s: write STACK/LOGICAL-ID", text)
 		}
 	}
-	_, err := checkFlags{parameters: f.parameters}.options()
+	_, err := inputFlags{parameters: f.parameters}.parse()
 	return err
 }
 
@@ -48,7 +48,7 @@ func (a *app) keepPass(ctx context.Context, flags keepFlags, asApp bool) adopt.P
 		if !flags.enabled {
 			return nil
 		}
-		passed, err := checkFlags{parameters: flags.parameters}.options()
+		passed, err := inputFlags{parameters: flags.parameters}.parse()
 		if err != nil {
 			return err
 		}

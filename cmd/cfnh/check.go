@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cfnhandlers/cfnhandlers/internal/aws/stacks"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
@@ -18,17 +17,20 @@ import (
 )
 
 type checkFlags struct {
-	against                          string
-	stacks, parameters, only, ignore []string
-	asJSON, strict                   bool
+	inputFlags
+	against        string
+	only, ignore   []string
+	asJSON, strict bool
+	// wordsBeforeOnly counts the arguments in front of --only.
+	wordsBeforeOnly int
 }
 
 func (a *app) checkCommand() *cobra.Command {
 	var flags checkFlags
 	cmd := &cobra.Command{
-		Use:   "check PATH [--only STACK...]",
+		Use:   "check PATH... [--only STACK...]",
 		Short: "See whether a deploy would be refused, and in which order it works",
-		Long: `Compare a cloud assembly, a folder of templates or one template with the
+		Long: `Compare a cloud assembly, or plain templates and folders of them, with the
 deployed stacks. It changes nothing.
 
 Exit status: 0 if no problem is found, 1 if the deploy would be refused or would
@@ -37,10 +39,17 @@ break a live consumer, 2 if that can't be told.`,
   cfnh check cdk.out --only site api
   cfnh check cdk.out --against last-release/cdk.out
   cfnh check cdk.out --json --strict --ignore reader-size:site
+  cfnh check shared app --config-env prod
   cfnh check templates --stack producer=orders@us-east-1 --stack consumer=@eu-west-1`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 || len(args) > 1 && len(flags.only) == 0 {
-				return usageError(cmd, errors.New("check takes one folder, such as cdk.out, or one template"))
+			paths := args
+			if len(flags.only) > 0 {
+				// Words after --only are further stacks. The first word is a path wherever it stands.
+				count := min(max(flags.wordsBeforeOnly, 1), len(args))
+				paths, flags.only = args[:count], append(flags.only, args[count:]...)
+			}
+			if len(paths) == 0 {
+				return usageError(cmd, errors.New("check takes a folder, such as cdk.out, or templates"))
 			}
 			// An unset shell variable must not turn an offline check into a live one.
 			if cmd.Flags().Changed("against") && flags.against == "" {
@@ -49,8 +58,7 @@ break a live consumer, 2 if that can't be told.`,
 			if cmd.Flags().Changed("only") && len(flags.only) == 0 {
 				return usageError(cmd, errors.New("--only needs a stack"))
 			}
-			flags.only = append(flags.only, args[1:]...)
-			result, err := untilInterrupted(cmd.Context(), func() (*report.Report, error) { return a.check(cmd.Context(), args[0], flags) })
+			result, err := untilInterrupted(cmd.Context(), func() (*report.Report, error) { return a.check(cmd.Context(), paths, flags) })
 			if err != nil {
 				return err
 			}
@@ -58,9 +66,14 @@ break a live consumer, 2 if that can't be told.`,
 		},
 	}
 	cmd.Flags().StringVar(&flags.against, "against", "", "take the older assembly or template at `PATH` as deployed, and make no AWS call")
-	cmd.Flags().StringArrayVar(&flags.stacks, "stack", nil, "say which stack a bare template is, as `FILE=NAME@REGION`; repeatable")
-	cmd.Flags().StringArrayVar(&flags.parameters, "parameter", nil, "a template parameter that the deploy will pass, as `[STACK:]KEY=VALUE`; repeatable")
-	cmd.Flags().StringSliceVar(&flags.only, "only", nil, "judge a deploy of just `STACK` and any named after it, as \"cdk deploy --exclusively\"")
+	flags.register(cmd)
+	cmd.Flags().Func("only", "judge a deploy of just `STACK` and any named after it, as \"cdk deploy --exclusively\"", func(value string) error {
+		if flags.only == nil {
+			flags.wordsBeforeOnly = cmd.Flags().NArg()
+		}
+		flags.only = append(flags.only, strings.FieldsFunc(value, func(r rune) bool { return r == ',' })...)
+		return nil
+	})
 	cmd.Flags().StringSliceVar(&flags.ignore, "ignore", nil, "don't count a kind of finding, as `CODE[:STACK]`; repeatable")
 	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print JSON")
 	cmd.Flags().BoolVar(&flags.strict, "strict", false, "exit with 1 on a warning too")
@@ -86,22 +99,25 @@ func untilInterrupted[T any](ctx context.Context, work func() (T, error)) (resul
 	}
 }
 
-func (a *app) check(ctx context.Context, path string, flags checkFlags) (*report.Report, error) {
-	options, err := flags.options()
+func (a *app) check(ctx context.Context, paths []string, flags checkFlags) (*report.Report, error) {
+	ignore, err := flags.exceptions()
 	if err != nil {
 		return nil, err
 	}
-	options.Region = a.region
-	next, err := assembly.Load(path)
+	next, deploy, err := a.load(paths, flags.inputFlags, flags.against)
 	if err != nil {
 		return nil, err
 	}
+	options := check.Options{Region: deploy.Region, Stacks: deploy.Stacks, Parameters: deploy.Parameters, Only: flags.only, Ignore: ignore}
 	if flags.against != "" {
-		older, err := assembly.Load(flags.against)
+		older, err := a.open([]string{flags.against}, assembly.Options{ConfigEnv: flags.configEnv, Skip: paths[0]})
 		if err != nil {
 			return nil, err
 		}
 		return check.Run(ctx, next, deployed.InAssembly(older), options)
+	}
+	if err := a.useProfileOf(next); err != nil {
+		return nil, err
 	}
 	cfg, err := a.aws(ctx)
 	if err != nil {
@@ -129,32 +145,13 @@ func (a *app) printReport(result *report.Report, flags checkFlags) (err error) {
 	}
 }
 
-func (f checkFlags) options() (check.Options, error) {
-	options := check.Options{Stacks: map[string]stacks.Ref{}, Parameters: map[string]string{}, Only: f.only}
-	for _, text := range f.stacks {
-		file, target, ok := strings.Cut(text, "=")
-		if !ok {
-			return options, fmt.Errorf("--stack %s: write FILE=NAME@REGION, FILE=NAME or FILE=@REGION", text)
-		}
-		name, region, _ := strings.Cut(target, "@")
-		if err := checkRegions("--stack", region); err != nil {
-			return options, err
-		}
-		options.Stacks[assembly.StackNameOf(file)] = stacks.Ref{Name: name, Region: region}
-	}
-	for _, text := range f.parameters {
-		key, value, ok := strings.Cut(text, "=")
-		if !ok {
-			return options, errors.New("--parameter takes KEY=VALUE or STACK:KEY=VALUE")
-		}
-		options.Parameters[key] = value
-	}
+func (f checkFlags) exceptions() (all []check.Exception, err error) {
 	for _, text := range f.ignore {
 		code, stack, hasStack := strings.Cut(text, ":")
 		if !slices.Contains(report.Codes(), report.Code(code)) || hasStack && stack == "" {
-			return options, fmt.Errorf("--ignore %s: write CODE or CODE:STACK, where CODE is one of %s", text, report.Codes())
+			return nil, fmt.Errorf("--ignore %s: write CODE or CODE:STACK, where CODE is one of %s", text, report.Codes())
 		}
-		options.Ignore = append(options.Ignore, check.Exception{Code: report.Code(code), Stack: stack})
+		all = append(all, check.Exception{Code: report.Code(code), Stack: stack})
 	}
-	return options, nil
+	return all, nil
 }

@@ -4,12 +4,8 @@ package assembly
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
@@ -21,12 +17,14 @@ const manifestName = "manifest.json"
 type Assembly struct {
 	Dir    string
 	Stacks []*Stack
-	// Bare means that there is no manifest, so stacks are named after their files and have no region.
+	// Bare means that there is no manifest, so stacks are named after their files or folders, unless they are Named.
 	Bare bool
 	// Lone means that one file was asked for, and not its folder.
 	Lone bool
-	// PassedOver says, for each file of a bare folder that can't be parsed and shows no sign of a template, what is wrong with it.
+	// PassedOver says, for each file that may be a template and isn't taken for one, where it is and why not.
 	PassedOver []string
+	// OtherTexts are the names of the .txt files that show no sign of a template.
+	OtherTexts []string
 	// MissingContext means that the CDK CLI will look values up and run the app again.
 	MissingContext bool
 }
@@ -45,50 +43,29 @@ type Stack struct {
 	Properties *template.Node
 	Assets     Assets
 
+	// Named means that a samconfig or the Serverless Framework gave a plain template its Name.
+	Named bool
+	// Config is the location of its samconfig. That gives Profile, and the Parameters that the deploy will pass.
+	Config, Profile string
+	Parameters      map[string]string
+	// Companions are the locations of the files that its deploy tool expects beside a plain template.
+	Companions []string
+	ownsFolder bool
+
 	// id and artifact are its key and entry in the manifest.
 	id       string
 	artifact *template.Node
 }
 
-// Load reads an assembly, a folder of templates that has no manifest, or one template.
-func Load(location string) (*Assembly, error) {
-	info, err := os.Stat(location)
-	if err != nil {
-		return nil, fmt.Errorf("%s is not a folder or a file; give a cloud assembly, such as cdk.out, a folder of templates, or a template", location)
-	}
-	dir := location
-	if !info.IsDir() {
-		dir = filepath.Dir(location)
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = root.Close() }()
-
-	l := &loader{Assembly: &Assembly{Dir: dir}, root: root, files: map[string]*File{}, templates: map[string]*Template{}}
-	switch {
-	case !info.IsDir() && info.Name() != manifestName:
-		err = l.loneTemplate(info.Name())
-	case l.hasManifest():
-		err = l.manifest(manifestName, 0)
-	default:
-		err = l.bareFolder()
-	}
-	if err != nil {
-		return nil, err
-	}
-	return l.Assembly, nil
-}
-
 // hasManifest is false for another tool's manifest.json, such as a web app's. One that can't be read counts, so that it is reported.
-func (l *loader) hasManifest() bool {
-	if _, err := l.root.Lstat(manifestName); errors.Is(err, fs.ErrNotExist) {
+func (l *loader) hasManifest(dir string) bool {
+	if !l.has(dir, manifestName) {
 		return false
 	}
-	manifest, err := l.file(manifestName)
+	name := path.Join(dir, manifestName)
+	manifest, err := l.file(name)
 	if err != nil {
-		delete(l.files, manifestName)
+		delete(l.files, name)
 		return true
 	}
 	return manifest.Root.Get("name") == nil || manifest.Root.Get("artifacts") != nil
@@ -96,8 +73,10 @@ func (l *loader) hasManifest() bool {
 
 type loader struct {
 	*Assembly
-	root  *os.Root
-	files map[string]*File
+	Options
+	skipped []skippedFile
+	root    *os.Root
+	files   map[string]*File
 	// templates holds nil for one whose nested stacks are being read.
 	templates map[string]*Template
 }

@@ -107,11 +107,13 @@ func (s *Stack) Uses(t *Template) int {
 }
 
 // Nest copies a template into a new file and asset, and makes that the template of
-// the nested stack at a path, such as /Child. Its object key is a placeholder until the caller sets it.
+// the nested stack at a path, such as /Child. The target points the nested stack at it.
 func (s *Stack) Nest(parent *Template, at string, from *Template) (*Template, error) {
 	id := fmt.Sprintf("cfnh-%.8x", sha256.Sum256([]byte(at)))
 	name := strings.TrimSuffix(s.Template.Name, ".template.json") + "." + id + ".nested.template.json"
-	if _, err := s.AddAsset(id, name, strings.Repeat("0", hashLength)+".json"); err != nil {
+	if s.Manifest == nil {
+		name = StackNameOf(s.Template.Name) + "." + id + ".nested" + path.Ext(s.Template.Name)
+	} else if _, err := s.AddAsset(id, name, strings.Repeat("0", hashLength)+".json"); err != nil {
 		return nil, err
 	}
 	t := &Template{File: &File{Name: name, Location: from.Location, Root: from.Root.Clone(), Original: s.Template.Original}, Nested: map[string]*Template{}}
@@ -124,8 +126,8 @@ func (s *Stack) Nest(parent *Template, at string, from *Template) (*Template, er
 	return t, nil
 }
 
-// DeployAfter makes the CDK CLI deploy another stack before this one, if it
-// doesn't already. It reports false if that can't be: the other is in another stage, or needs this one.
+// DeployAfter has another stack deployed before this one, if it
+// isn't already. It reports false if that can't be: the other is in another stage, or needs this one.
 func (s *Stack) DeployAfter(other *Stack) bool {
 	if s.needs(other, map[*Stack]bool{}) {
 		return true
@@ -134,7 +136,9 @@ func (s *Stack) DeployAfter(other *Stack) bool {
 		return false
 	}
 	s.Needs = append(s.Needs, other)
-	s.artifact.Set("dependencies", template.NewList(append(s.artifact.Get("dependencies").List(), template.NewString(other.id))...))
+	if s.artifact != nil {
+		s.artifact.Set("dependencies", template.NewList(append(s.artifact.Get("dependencies").List(), template.NewString(other.id))...))
+	}
 	return true
 }
 

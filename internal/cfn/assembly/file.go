@@ -1,15 +1,12 @@
 package assembly
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
@@ -30,18 +27,8 @@ func (f *File) Errorf(at *template.Node, format string, args ...any) error {
 	return templatefile.InFile(f.Location, at.Errorf(format, args...))
 }
 
-var firstIndent = regexp.MustCompile(`^[^\n]*\n([ \t]*)`)
-
 // Bytes returns Root as JSON, indented as the original was.
-func (f *File) Bytes() []byte {
-	compact := f.Root.JSON()
-	match := firstIndent.FindSubmatch(bytes.TrimSpace(f.Original))
-	var indented bytes.Buffer
-	if match == nil || json.Indent(&indented, compact, "", string(match[1])) != nil {
-		return compact
-	}
-	return indented.Bytes()
-}
+func (f *File) Bytes() []byte { return templatefile.JSONLike(f.Root, f.Original) }
 
 // Relative returns how this file refers to another name in the assembly.
 func (f *File) Relative(name string) string {
@@ -85,8 +72,10 @@ func (l *loader) parse(f *File) (err error) {
 	return err
 }
 
+func (l *loader) location(name string) string { return filepath.Join(l.Dir, filepath.FromSlash(name)) }
+
 func (l *loader) read(name string) (*File, error) {
-	f := &File{Name: name, Location: filepath.Join(l.Dir, filepath.FromSlash(name))}
+	f := &File{Name: name, Location: l.location(name)}
 	info, err := l.root.Stat(name)
 	if err != nil {
 		return nil, InFile(f.Location, err)

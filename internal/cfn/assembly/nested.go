@@ -16,6 +16,8 @@ type Template struct {
 	*File
 	// Nested is by logical id. It lacks the stacks whose template isn't in the folder.
 	Nested map[string]*Template
+	// Twins say the same under another extension.
+	Twins []*File
 }
 
 // NestedURL returns where a resource's template is, or nil if the resource is no nested stack.

@@ -7,7 +7,7 @@ func (n *Node) Clone() *Node {
 	if n == nil {
 		return nil
 	}
-	out := &Node{Kind: n.Kind, Text: n.Text, Line: n.Line}
+	out := &Node{Kind: n.Kind, Text: n.Text, Line: n.Line, Spelling: n.Spelling, KeySpelling: n.KeySpelling}
 	for _, item := range n.Items {
 		out.Items = append(out.Items, item.Clone())
 	}

@@ -89,7 +89,7 @@ func (s Scope) apply(name string, argument *Node) (*Node, error) {
 			return args[1].Items[i], nil
 		}
 	case name == "Fn::FindInMap" && (len(args) == 3 || len(args) == 4):
-		found := s.Template.Get("Mappings").Get(value.Strings()[:3]...)
+		found := s.Template.Get("Mappings").lookUp(value.List()[:3])
 		if found != nil && !found.holdsFunction() {
 			return s.Eval(found)
 		}

@@ -33,6 +33,9 @@ type Node struct {
 	Line   int
 	// RepeatedAt is the line at which the node's key was given again, in place of an earlier value, or 0.
 	RepeatedAt int
+	// Spelling is how YAML had it: a scalar's text if that wasn't quoted, or a call's short tag.
+	// KeySpelling is the same for its key. Unquoted, 0755 or no means something else than in quotes.
+	Spelling, KeySpelling string
 }
 
 // Field is one entry of a map.

@@ -1,4 +1,4 @@
-// Package templatefile reads CloudFormation templates as people save them:
+// Package templatefile reads and writes CloudFormation templates as people save them:
 // JSON or YAML with short tags, in UTF-8 or UTF-16, with any line ending.
 package templatefile
 
@@ -21,6 +21,15 @@ const MaxSize = 16 << 20
 
 // Load reads and parses a file. Its errors start with the path.
 func Load(path string) (*template.Node, error) {
+	data, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Read returns enough of a file for [Parse] to tell whether it is too large.
+func Read(path string) ([]byte, error) {
 	// Opening a named pipe would block.
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s: not a regular file", path)
@@ -30,21 +39,23 @@ func Load(path string) (*template.Node, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
-	if err != nil {
-		return nil, err
-	}
-	return Parse(path, data)
+	return io.ReadAll(io.LimitReader(file, MaxSize+1))
 }
 
 // Parse parses a document whose top level is a map. Its errors read "name:line: problem".
 func Parse(name string, data []byte) (*template.Node, error) {
+	root, err := ParseValue(name, data)
+	if err == nil && !root.Is(template.Map) {
+		return nil, InFile(name, root.Errorf("the top level must be a map"))
+	}
+	return root, err
+}
+
+// ParseValue is [Parse] for a document with any top level.
+func ParseValue(name string, data []byte) (*template.Node, error) {
 	root, err := parse(data)
 	if err != nil {
 		return nil, InFile(name, err)
-	}
-	if !root.Is(template.Map) {
-		return nil, InFile(name, root.Errorf("the top level must be a map"))
 	}
 	return root, nil
 }
@@ -61,7 +72,7 @@ func parse(data []byte) (*template.Node, error) {
 	if len(data) > MaxSize {
 		return nil, &template.Error{Problem: fmt.Sprintf("larger than %d MB, and CloudFormation takes templates of up to 1 MB", MaxSize>>20)}
 	}
-	data, err := decode(data)
+	data, err := Text(data)
 	if err != nil {
 		return nil, err
 	}
@@ -79,17 +90,26 @@ func parse(data []byte) (*template.Node, error) {
 	return root, withJSONHint(data, err)
 }
 
-// decode drops a byte order mark, and decodes the UTF-16 that PowerShell's ">" writes.
-func decode(data []byte) ([]byte, error) {
+// Text decodes the UTF-16 that PowerShell's ">" writes, and drops a byte order mark.
+// That includes one at the start of a later line, where a header pasted in front leaves it.
+func Text(data []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return text, err
+	return bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\n\ufeff"), []byte("\n")), err
+}
+
+var resourceType = regexp.MustCompile(`\bType["']?\s*:\s*["']?\w+::\w+`)
+
+// DeclaresResource reports whether a file of any kind has a resource's Type in it.
+func DeclaresResource(data []byte) bool {
+	text, _ := Text(data)
+	return bytes.Contains(text, []byte("::")) && resourceType.Match(text)
 }
 
 var sectionHeading = regexp.MustCompile(`(?m)(^|["'{,]|\r)[\s\x{a0}]*(Resources|AWSTemplateFormatVersion|Transform|Outputs)["']?\s*:`)
 
 // LooksLikeTemplate reports whether a file that can't be parsed has a section of a template in it.
 func LooksLikeTemplate(data []byte) bool {
-	text, err := decode(data)
+	text, err := Text(data)
 	isList := bytes.HasPrefix(bytes.TrimSpace(text), []byte("["))
 	return err != nil || !isList && sectionHeading.Match(text)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -19,7 +20,13 @@ const (
 	maxText  = MaxSize
 )
 
+// laterVersion is a directive that the parser refuses. CloudFormation reads every template as YAML 1.1.
+var laterVersion = regexp.MustCompile(`(?m)^(%YAML[ \t]+1\.)2\b`)
+
 func parseYAML(data []byte) (*template.Node, error) {
+	if bytes.Contains(data, []byte("%YAML")) {
+		data = laterVersion.ReplaceAll(data, []byte("${1}1"))
+	}
 	dec := yaml.NewDecoder(bytes.NewReader(data))
 	var first, second yaml.Node
 	err := dec.Decode(&first)
@@ -83,8 +90,11 @@ func (c *converter) convert(y *yaml.Node, depth int) (*template.Node, error) {
 		}
 	default:
 		node.Kind, node.Text = scalar(y)
+		node.Spelling = spelling(y)
 	}
-	return expandShortTag(y.Tag, node), nil
+	node = expandShortTag(y.Tag, node)
+	restoreNames(node)
+	return node, nil
 }
 
 func (c *converter) mapping(node *template.Node, content []*yaml.Node, depth int) error {
@@ -108,6 +118,7 @@ func (c *converter) mapping(node *template.Node, content []*yaml.Node, depth int
 				merged = append(merged, source.Fields...)
 			}
 		default:
+			value.KeySpelling = spelling(key)
 			fields.Add(key.Value, key.Line, value)
 		}
 	}
@@ -119,11 +130,39 @@ func (c *converter) mapping(node *template.Node, content []*yaml.Node, depth int
 	return nil
 }
 
+// restoreNames turns a word such as Yes back into text where it names a condition or a resource.
+func restoreNames(n *template.Node) {
+	for key, value := range n.All() {
+		var names []*template.Node
+		switch key {
+		case "Fn::If", "Fn::GetAtt":
+			names = value.Items[:min(len(value.Items), 1)]
+		case "Ref", "Condition", "DependsOn":
+			names = value.List()
+		}
+		for _, name := range names {
+			if name.Is(template.Bool) && name.Spelling != "" {
+				name.Kind, name.Text = template.String, name.Spelling
+			}
+		}
+	}
+}
+
+// spelling returns the text of a scalar that has neither quotes nor a tag.
+func spelling(y *yaml.Node) string {
+	if y.Style != 0 {
+		return ""
+	}
+	return y.Value
+}
+
 // scalar keeps what JSON can't write the same way, such as 007 or a date, as text.
 func scalar(y *yaml.Node) (template.Kind, string) {
 	switch tag, lower := y.ShortTag(), strings.ToLower(y.Value); {
 	case tag == "!!null":
 		return template.Null, ""
+	case template.BooleanOf(spelling(y)) != "":
+		return template.Bool, template.BooleanOf(y.Value)
 	case tag == "!!bool" && (lower == "true" || lower == "false"):
 		return template.Bool, lower
 	case (tag == "!!int" || tag == "!!float") && isJSONNumber(y.Value):
@@ -138,18 +177,27 @@ func isJSONNumber(text string) bool {
 	return text != "" && err == nil
 }
 
+// functionOf returns the function that a short tag calls, or "" for any other tag.
+func functionOf(tag string) string {
+	switch name, short := strings.CutPrefix(tag, "!"); {
+	case !short || name == "" || name[0] == '!':
+		return ""
+	case name == "Ref" || name == "Condition":
+		return name
+	default:
+		return "Fn::" + name
+	}
+}
+
 // expandShortTag turns "!Sub x" into {"Fn::Sub": "x"}.
 func expandShortTag(tag string, node *template.Node) *template.Node {
-	name, short := strings.CutPrefix(tag, "!")
-	if !short || name == "" || name[0] == '!' {
+	function := functionOf(tag)
+	if function == "" {
 		return node
 	}
-	if resource, attribute, ok := strings.Cut(node.Text, "."); ok && name == "GetAtt" {
+	if resource, attribute, ok := strings.Cut(node.Text, "."); ok && function == "Fn::GetAtt" {
 		node.Kind, node.Text = template.List, ""
 		node.Items = []*template.Node{template.NewString(resource), template.NewString(attribute)}
 	}
-	if name != "Ref" && name != "Condition" {
-		name = "Fn::" + name
-	}
-	return (&template.Node{Kind: template.Map, Line: node.Line}).Set(name, node)
+	return (&template.Node{Kind: template.Map, Line: node.Line, Spelling: tag}).Set(function, node)
 }

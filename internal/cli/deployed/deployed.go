@@ -3,6 +3,7 @@ package deployed
 
 import (
 	"context"
+	"maps"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/stacks"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
@@ -65,9 +66,10 @@ func (o Options) KeyFor(s *model.Stack, parameter string) (key string, passed bo
 	return "", false
 }
 
-// assumedInputs are the parameters of an older template: its defaults, else what is passed now.
+// assumedInputs are the parameters of an older template: its samconfig's, else its defaults, else what is passed now.
 func (o Options) assumedInputs(s *model.Stack) model.Inputs {
 	values, assumed := model.Defaults(s.Source.Template), map[string]bool{}
+	maps.Copy(values, s.Source.Parameters)
 	for name := range s.Source.Template.Root.Get("Parameters").All() {
 		_, hasDefault := values[name]
 		if key, passed := o.KeyFor(s, name); passed && !hasDefault {
