@@ -305,3 +305,24 @@ func TestAmongBareEventsARollbackNeedNotBeAbleToStamp(t *testing.T) {
 		expectWorld(b, "/app/a=1 owner:producer; ")
 	})
 }
+
+// A queued Create can get its turn after the Delete that was to tidy up. Lambda's retry doesn't know what it wrote.
+func TestTheRetryOfACrashedUndoRemovesItsProfileAfterTheStackHasMovedOn(t *testing.T) {
+	Run(t, awssim.Options{ProfileTime: 6 * time.Second}, func(b *Bed) {
+		stack, queue := b.Stack("app", East), Resources{"Queue": Plain("AWS::SQS::Queue", "")}
+		stack.Deploy(queue)
+		time.Sleep(time.Minute)
+		hurry(b)
+		b.EditProd(func(c *awssim.Cluster) { c.UpdatingUntil = time.Now().Add(5 * time.Second) })
+		crash := target{"DescribeFargateProfile", 1}.strike(awssim.Die, false)
+		b.Inject(func(call awssim.Call) awssim.Fault {
+			if len(b.Profiles(East, "prod")) == 0 {
+				return awssim.NoFault
+			}
+			return crash(call)
+		})
+		stack.RollBack(Resources{"Profile": Profile("web")}.FailAt(2.5))
+		stack.Deploy(Resources{"Topic": Plain("AWS::SNS::Topic", "")})
+		expectWorld(b, "")
+	})
+}

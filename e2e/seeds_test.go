@@ -27,6 +27,7 @@ func TestHistoriesThatOnceFailed(t *testing.T) {
 		{exportHistory, 31000010296},  // TestATwinThatRemovesTheLastMarkPutsOneBack
 		{exportHistory, 43000011325},  // TestAmongBareEventsARollbackStopsARepeatThatPassesForIt
 		{profileHistory, 41000067161}, // TestARepeatOfAReplacementDoesNotPassForALaterRollback
+		{profileHistory, 44000002016}, // TestTheRetryOfACrashedUndoRemovesItsProfileAfterTheStackHasMovedOn
 	} {
 		t.Run(fmt.Sprint(kept.seed), func(t *testing.T) {
 			checks := 1

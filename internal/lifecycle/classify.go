@@ -106,7 +106,7 @@ func (d Delivery) hasWorkToUndo(basis Basis, since sequel) bool {
 	}
 	// Lambda's retry of a crash doesn't know what the first try wrote. But an Update that
 	// its event doesn't identify may be a rollback, whose undoing would redo what failed.
-	return hasFailed && !since.movedOn() && (basis == OwnEvent || d.Type == Create)
+	return hasFailed && (basis == OwnEvent || d.Type == Create)
 }
 
 // standingOnceCancelled goes by the physical id that the request came with, since a Delete speaks
@@ -114,6 +114,9 @@ func (d Delivery) hasWorkToUndo(basis Basis, since sequel) bool {
 func (d Delivery) standingOnceCancelled(since sequel) Standing {
 	deletion := since.deletionOf(cmp.Or(d.PhysicalID, since.own.physicalID))
 	switch {
+	case !d.Wrote && since.movedOn():
+		// It may be the retry of a crash, or a mere repeat. So it puts nothing back, and removes only what is its alone.
+		return Over
 	case deletion == deletionDone && since.redeployed():
 		return Superseded
 	case deletion == deletionDone:
