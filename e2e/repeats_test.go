@@ -321,8 +321,38 @@ func TestTheRetryOfACrashedUndoRemovesItsProfileAfterTheStackHasMovedOn(t *testi
 			}
 			return crash(call)
 		})
-		stack.RollBack(Resources{"Profile": Profile("web")}.FailAt(2.5))
+		b.ExpectRollback(stack.Try(Resources{"Profile": Profile("web")}.FailAt(2.5)))
 		stack.Deploy(Resources{"Topic": Plain("AWS::SNS::Topic", "")})
 		expectWorld(b, "")
 	})
+}
+
+func TestAmongBareEventsAReadersRollbackStopsARepeatThatPassesForIt(t *testing.T) {
+	for name, c := range map[string]struct {
+		before, update []string
+		zAfter         string
+	}{
+		"added":   {[]string{a}, []string{a, z}, "owner:producer"},
+		"dropped": {[]string{a, z}, []string{a}, "owner:producer hold:consumer"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			Run(t, awssim.Options{BareEvents: true, ReadLag: 3 * time.Second}, func(b *Bed) {
+				b.Stack("producer", East).Deploy(writing(Values{a: "1", z: "1"}))
+				consumer := b.Stack("consumer", West)
+				consumer.Deploy(Resources{"Reader": Reader(West, c.before...)})
+				time.Sleep(time.Minute)
+				hurry(b)
+				repeatNext(b, 3*time.Second)
+				// The rollback reads the tags of both names first, and the repeat a second later.
+				b.Before(4, "ListTagsForResource", func() awssim.Fault {
+					time.Sleep(8 * time.Second)
+					return awssim.NoFault
+				})
+				consumer.RollBack(Resources{"Reader": Reader(West, c.update...)}.FailAt(2))
+				b.Idle()
+				b.ExpectMarks(West, a, "owner:producer hold:consumer")
+				b.ExpectMarks(West, z, c.zAfter)
+			})
+		})
+	}
 }

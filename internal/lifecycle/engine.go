@@ -85,7 +85,7 @@ func (e *engine[P, S]) deploy(ctx context.Context, raw *rawRequest[S], requestTy
 		err = invalid
 	}
 	if err == nil {
-		result, err = e.resource.Apply(ctx, e.request(raw, properties, w))
+		result, err = e.apply(ctx, raw, properties, w)
 		// The rollback may have passed while the request wrote, and not seen its last writes.
 		if w.Wrote && w.stopped() == nil && !cfnresponse.IsNotYet(err) {
 			err = cmp.Or(w.look(ctx), err)
@@ -105,6 +105,18 @@ func (e *engine[P, S]) deploy(ctx context.Context, raw *rawRequest[S], requestTy
 	default:
 		return cfnresponse.Result{}, err
 	}
+}
+
+// apply lets no precaution fail a rollback.
+func (e *engine[P, S]) apply(ctx context.Context, raw *rawRequest[S], properties P, w *watch) (cfnresponse.Result, error) {
+	req := e.request(raw, properties, w)
+	req.MayBeMimicked = w.Kind == Rollback && w.Basis == NearbyEvent && w.Abandoned.Possible() && !w.stampsFailed
+	result, err := e.resource.Apply(ctx, req)
+	if req.MayBeMimicked && err != nil && !cfnresponse.IsNotYet(err) && !errors.Is(err, ErrLateRepeat) {
+		w.stampsFailed = true
+		err = cfnresponse.NotYet("a new plan, with only the writes that the rollback needs", 0)
+	}
+	return result, err
 }
 
 // mayBeRetry reports whether Lambda may be retrying an invocation that wrote something and crashed.

@@ -17,6 +17,8 @@ type state struct {
 
 	// doubted is the verdict of the last look since DoubtSince.
 	doubted Verdict
+	// stampsFailed says that a rollback goes on without the precaution of [Request.MayBeMimicked].
+	stampsFailed bool
 }
 
 // progress is what one invocation hands over to the next.

@@ -30,6 +30,10 @@ type Request[P, S any] struct {
 	DeletedStackID string
 	// Awaited says that the stack was seen to be waiting for this request.
 	Awaited bool
+	// MayBeMimicked is for a rollback that only its time identifies, after an Update that was cut off.
+	// A repeat of that Update may take itself for the rollback too. The true one was sent later, so it
+	// can stop the other by stamping what it keeps. If that fails, it is called again without this.
+	MayBeMimicked bool
 	// Quiet is when a request before this one, which didn't get to confirm its
 	// writes, will have stopped making them. It is zero if there was none.
 	Quiet time.Time
@@ -82,12 +86,6 @@ func fingerprint(properties json.RawMessage) string {
 	_ = json.Unmarshal(properties, &tree)
 	sorted, _ := json.Marshal(tree)
 	return stacks.Token(string(sorted))[:6]
-}
-
-// MayBeMimicked reports whether this is a rollback that only its time identifies, after an Update
-// that was cut off. A repeat of that Update may then take itself for the rollback too.
-func (r *Request[P, S]) MayBeMimicked() bool {
-	return r.Kind == Rollback && r.watch.Basis == NearbyEvent && r.Abandoned.Possible()
 }
 
 // IsLatest reports whether this was certainly the resource's latest request at the given time.

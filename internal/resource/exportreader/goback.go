@@ -24,7 +24,17 @@ func (r *reader) goBack(ctx context.Context, req *request, before, after exports
 		}
 	}
 
-	read := func() ([]*exports.Export, error) { return r.store.Tolerant().ReadTagsThenValues(ctx, keys) }
+	hasLaterStamp := func(export *exports.Export) bool {
+		hold := holdOf(me, export)
+		return hold != nil && hold.Sent.After(req.Sent)
+	}
+	read := func() ([]*exports.Export, error) {
+		found, err := r.store.Tolerant().ReadTagsThenValues(ctx, keys)
+		if req.MayBeMimicked && slices.ContainsFunc(found, hasLaterStamp) {
+			return nil, lifecycle.ErrLateRepeat
+		}
+		return found, err
+	}
 	found, err := r.retag(ctx, req, read, func(export *exports.Export) change {
 		wasHeld := before.Has(export.Key)
 		rel := release{prefix: after.Prefix, leavesWhatItFound: true, isMine: func(m exports.Mark) bool {
@@ -35,6 +45,8 @@ func (r *reader) goBack(ctx context.Context, req *request, before, after exports
 		case !wasHeld:
 		case hold != nil && hold.ChangedBy == undone:
 			hold.Version, hold.ChangedBy, hold.PreviousVersion = hold.PreviousVersion, "", 0
+			c = renew(req, *hold, before.Prefix, export)
+		case hold != nil && req.MayBeMimicked:
 			c = renew(req, *hold, before.Prefix, export)
 		case hold == nil && req.Kind != lifecycle.Cancelled && !after.Has(export.Key) && isUnguarded(export, before.Prefix):
 			// If this is no rollback after all, the name must not be left without a hold.

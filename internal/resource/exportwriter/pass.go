@@ -55,10 +55,6 @@ func (p *pass) run(ctx context.Context) error {
 	if awsclient.Throttled(err) || err != nil && ctx.Err() != nil && progress.Written > 0 {
 		return cfnresponse.NotYet(fmt.Sprintf("%s, after %d writes", writeQuota, progress.Written), time.Second)
 	}
-	if p.rules.AlwaysStamps && err != nil && !cfnresponse.IsNotYet(err) {
-		progress.stampsFailed = true
-		return cfnresponse.NotYet("a new plan, with only the writes that the rollback needs", 0)
-	}
 	return err
 }
 

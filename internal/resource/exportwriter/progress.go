@@ -18,8 +18,6 @@ type progress struct {
 	prefetched []*exports.Export
 
 	begun bool
-	// stampsFailed says that a rollback goes on without the stamps that are only a precaution.
-	stampsFailed bool
 	// watched are the exports that aren't yet known to be as declared.
 	watched         []int
 	createdUntagged map[int]bool

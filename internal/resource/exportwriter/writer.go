@@ -103,11 +103,9 @@ func (w *writer) newPass(req *request, declared []exports.Declared) *pass {
 	p.verifier.Asker = exports.Asker{StackID: req.StackID, DeletedID: req.DeletedStackID}
 	p.rules = exports.Writer{
 		Phase: phaseOf(req), Me: exports.NewMark(req.StackID, req.LogicalID, id),
-		IsUpdate: req.Type == lifecycle.Update, MadeByCDK: !strings.HasPrefix(id, idPrefix),
+		IsUpdate: req.Type == lifecycle.Update, MadeByCDK: !strings.HasPrefix(id, idPrefix), AlwaysStamps: req.MayBeMimicked,
 	}
 	p.rules.Me.Sent = req.Sent
-	// The true rollback was sent later, so its stamps stop the other.
-	p.rules.AlwaysStamps = req.MayBeMimicked() && !req.Progress.stampsFailed
 	p.rules.Warn, _ = exports.Warns(req.Properties.WriterProps.OnInUse, w.warnByDefault)
 	if p.rules.Phase.Undoes() || req.Kind == lifecycle.Unknown {
 		p.store = p.store.Tolerant()
