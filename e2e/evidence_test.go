@@ -108,11 +108,17 @@ func TestARollbackIsKnownByTheResourcesOwnStatus(t *testing.T) {
 }
 
 func TestAnyOneReadOfAStackMayBeStale(t *testing.T) {
+	run := Sampled(t, 13)
 	for _, s := range stories() {
-		s.sweep(t, []awssim.Fault{awssim.Stale}, func(b *Bed, s step, at target, fault awssim.Fault) {
-			hurry(b)
-			survivePassing(b, s, at, fault)
-		}, "DescribeStacks", "DescribeStackEvents")
+		reads := s.targets(t, func(at target) bool { return at.action == "DescribeStacks" || at.action == "DescribeStackEvents" })
+		for nth := range mostInAStep(reads) {
+			run(fmt.Sprint(s.name, "/read ", nth+1), func(t *testing.T) {
+				s.tellStriking(t, reads, nth, func(b *Bed, step step, at target) {
+					hurry(b)
+					survivePassing(b, step, at, awssim.Stale)
+				})
+			})
+		}
 	}
 }
 

@@ -24,9 +24,7 @@ func TestLaggingReadsAndQuickRecreation(t *testing.T) {
 }
 
 func TestFaultsWhileReadsLag(t *testing.T) {
-	for _, s := range exportStories(awssim.Options{ReadLag: 2 * time.Second}) {
-		s.sweep(t, []awssim.Fault{awssim.LoseReply, awssim.Die}, survivePassing)
-	}
+	sweepPassing(t, exportStories(awssim.Options{ReadLag: 2 * time.Second}), anyCall, awssim.LoseReply, awssim.Die)
 }
 
 func TestACleanUpSeesWhatItsSuccessorHasJustWritten(t *testing.T) {

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"flag"
 	"fmt"
 	"testing"
 
@@ -14,6 +13,7 @@ import (
 func checkHistories(t *testing.T, history func(*rapid.T)) {
 	t.Helper()
 	FixSeed(t)
+	FewCases(t)
 	rapid.Check(t, func(t *rapid.T) { rapid.SyncTest(t, history) })
 }
 
@@ -26,6 +26,7 @@ func TestHistoriesThatOnceFailed(t *testing.T) {
 		{exportHistory, 31000048206},  // TestAStalledTwinOfAReplacementKeepsTheHoldsOfTheIDThatStays
 		{exportHistory, 31000010296},  // TestATwinThatRemovesTheLastMarkPutsOneBack
 		{exportHistory, 43000011325},  // TestAmongBareEventsARollbackStopsARepeatThatPassesForIt
+		{exportHistory, 46000400960},  // TestAmongBareEventsAReadersRollbackStopsARepeatThatPassesForIt
 		{profileHistory, 41000067161}, // TestARepeatOfAReplacementDoesNotPassForALaterRollback
 		{profileHistory, 44000002016}, // TestTheRetryOfACrashedUndoRemovesItsProfileAfterTheStackHasMovedOn
 	} {
@@ -34,22 +35,9 @@ func TestHistoriesThatOnceFailed(t *testing.T) {
 			if testing.Short() {
 				checks = 5 // rapid runs a fifth
 			}
-			setFlag(t, "rapid.seed", fmt.Sprint(kept.seed))
-			setFlag(t, "rapid.checks", fmt.Sprint(checks))
+			SetFlag(t, "rapid.seed", fmt.Sprint(kept.seed))
+			SetFlag(t, "rapid.checks", fmt.Sprint(checks))
 			checkHistories(t, kept.history)
 		})
 	}
-}
-
-// setFlag is the only way to give rapid a seed. The test must not be parallel.
-func setFlag(t *testing.T, name, value string) {
-	t.Helper()
-	set := func(value string) {
-		if err := flag.Set(name, value); err != nil {
-			t.Error(err)
-		}
-	}
-	before := flag.Lookup(name).Value.String()
-	t.Cleanup(func() { set(before) })
-	set(value)
 }

@@ -25,8 +25,26 @@ func (at target) writes() bool {
 	return !slices.ContainsFunc([]string{"Get", "List", "Describe", "AssumeRole"}, func(verb string) bool { return strings.HasPrefix(at.action, verb) })
 }
 
-// targets finds the calls of each step by running it, so a new call is swept without being listed.
-func (s story) targets(t *testing.T) [][]target {
+// knownTargets spares each sweep a telling of the story. The sweeps themselves don't run in parallel.
+var knownTargets = map[string][][]target{}
+
+// targets returns those of each step's calls that are wanted.
+func (s story) targets(t *testing.T, wanted func(target) bool) [][]target {
+	key := fmt.Sprint(s.name, s.options.ReadLag)
+	if knownTargets[key] == nil {
+		knownTargets[key] = s.findTargets(t)
+	}
+	var chosen [][]target
+	for _, ofStep := range knownTargets[key] {
+		chosen = append(chosen, slices.DeleteFunc(slices.Clone(ofStep), func(at target) bool { return !wanted(at) }))
+	}
+	return chosen
+}
+
+func anyCall(target) bool { return true }
+
+// findTargets finds the calls of each step by running it, so a new call is swept without being listed.
+func (s story) findTargets(t *testing.T) [][]target {
 	found := make([][]target, len(s.steps))
 	s.tell(t, 0, func(b *Bed) {
 		for index, step := range s.steps {
@@ -60,18 +78,38 @@ func (at target) strike(fault awssim.Fault, lasts bool) func(awssim.Call) awssim
 	}
 }
 
-// sweep lets each call of the story meet each fault; or only the calls with the given actions.
-func (s story) sweep(t *testing.T, faults []awssim.Fault, survive func(*Bed, step, target, awssim.Fault), actions ...string) {
-	run := Sampled(t, 151)
-	for index, targets := range s.targets(t) {
-		for _, at := range targets {
-			if len(actions) > 0 && !slices.Contains(actions, at.action) {
+// mostInAStep is how many tellings it takes to strike every target, at one in each step.
+func mostInAStep(targets [][]target) int {
+	return len(slices.MaxFunc(targets, func(a, b []target) int { return len(a) - len(b) }))
+}
+
+// tellStriking tells the whole story, and leaves it to strike to run each step that has an nth target.
+// A fault that passes leaves the account as it would be without, so one telling serves all steps.
+func (s story) tellStriking(t *testing.T, targets [][]target, nth int, strike func(*Bed, step, target)) {
+	s.tell(t, 0, func(b *Bed) {
+		for index, step := range s.steps {
+			if nth >= len(targets[index]) {
+				step.run(b)
 				continue
 			}
+			at := targets[index][nth]
+			t.Logf("step %d is struck at %s %d", index, at.action, at.nth)
+			strike(b, step, at)
+			b.Inject(nil)
+		}
+	})
+}
+
+// sweepPassing lets each wanted call of the stories meet each fault once.
+func sweepPassing(t *testing.T, stories []story, wanted func(target) bool, faults ...awssim.Fault) {
+	run := Sampled(t, 151)
+	for _, s := range stories {
+		targets := s.targets(t, wanted)
+		for nth := range mostInAStep(targets) {
 			for _, fault := range faults {
-				run(fmt.Sprintf("%s/step %d/%s %d/%s", s.name, index, at.action, at.nth, fault), func(t *testing.T) {
+				run(fmt.Sprintf("%s/call %d/%s", s.name, nth+1, fault), func(t *testing.T) {
 					t.Parallel()
-					s.tell(t, index, func(b *Bed) { survive(b, s.steps[index], at, fault) })
+					s.tellStriking(t, targets, nth, func(b *Bed, step step, at target) { survivePassing(b, step, at, fault) })
 				})
 			}
 		}
@@ -149,39 +187,24 @@ func expectOneOutcomeEach(b *Bed, s step, exchanges []Exchange) {
 }
 
 func TestEveryCallMeetsEveryFault(t *testing.T) {
-	for _, s := range stories() {
-		s.sweep(t, awssim.Faults(), survivePassing)
-	}
+	sweepPassing(t, stories(), anyCall, awssim.Faults()...)
 }
 
-// The sweeps' short form is a sample, which may miss a write. This one strikes them all, in few
-// tellings: the first write of each step, then the second, and so on, with the faults in turn.
+// The sweeps' short form is a sample, which may miss a write. This one strikes them all, with the faults in turn.
 func TestEveryWriteMeetsAFault(t *testing.T) {
 	faults, struck := awssim.Faults(), map[string]int{}
 	for _, s := range stories() {
-		writes, most := s.targets(t), 0
-		for index := range writes {
-			writes[index] = slices.DeleteFunc(writes[index], func(at target) bool { return !at.writes() })
-			most = max(most, len(writes[index]))
-		}
-		for nth := range most {
+		writes := s.targets(t, target.writes)
+		for nth := range mostInAStep(writes) {
 			t.Run(fmt.Sprint(s.name, "/write ", nth+1), func(t *testing.T) {
-				s.tell(t, 0, func(b *Bed) {
-					for index, step := range s.steps {
-						if nth >= len(writes[index]) {
-							step.run(b)
-							continue
-						}
-						at := writes[index][nth]
-						fault, before := faults[struck[at.action]%len(faults)], len(b.Calls())
-						t.Logf("step %d: %s %d meets %s", index, at.action, at.nth, fault)
-						survivePassing(b, step, at, fault)
-						b.Inject(nil)
-						if Calls(b.Calls()[before:]).Count(at.action) < at.nth {
-							t.Errorf("step %d never made that call", index)
-						}
-						struck[at.action]++
+				s.tellStriking(t, writes, nth, func(b *Bed, step step, at target) {
+					fault, before := faults[struck[at.action]%len(faults)], len(b.Calls())
+					t.Logf("the fault is %s", fault)
+					survivePassing(b, step, at, fault)
+					if Calls(b.Calls()[before:]).Count(at.action) < at.nth {
+						t.Error("the step never made that call")
 					}
+					struck[at.action]++
 				})
 			})
 		}
@@ -197,8 +220,18 @@ func TestEveryWriteMeetsAFault(t *testing.T) {
 }
 
 func TestEveryCallMeetsALastingFault(t *testing.T) {
+	run := Sampled(t, 151)
 	for _, s := range stories() {
-		s.sweep(t, []awssim.Fault{awssim.Deny, awssim.ServerError}, surviveLasting)
+		for index, targets := range s.targets(t, anyCall) {
+			for _, at := range targets {
+				for _, fault := range []awssim.Fault{awssim.Deny, awssim.ServerError} {
+					run(fmt.Sprintf("%s/step %d/%s %d/%s", s.name, index, at.action, at.nth, fault), func(t *testing.T) {
+						t.Parallel()
+						s.tell(t, index, func(b *Bed) { surviveLasting(b, s.steps[index], at, fault) })
+					})
+				}
+			}
+		}
 	}
 }
 

@@ -24,10 +24,19 @@ func profile(namespace string, more ...string) Resources {
 	return Resources{"Profile": Profile(namespace, more...)}
 }
 
+// shortTellings counts the stories so far. None runs in parallel.
+var shortTellings int
+
 // withCluster tells a story with each plausible answer to what AWS leaves undocumented.
+// In the tests' short form the stories take the answers in turn.
 func withCluster(t *testing.T, story func(b *Bed, app Stack)) {
 	t.Helper()
-	for _, other := range []bool{false, true} {
+	answers := []bool{false, true}
+	if testing.Short() {
+		shortTellings++
+		answers = []bool{shortTellings%2 == 0}
+	}
+	for _, other := range answers {
 		options := awssim.Options{
 			ProfileTime: profileTime, SessionTime: 15 * time.Minute,
 			BusyBeforeTaken: other, DeleteBesideCreateInvalid: other, RollbackMovesUpdateTime: other,

@@ -89,6 +89,7 @@ func TestALateRepeatPrunesAndPublishesNothing(t *testing.T) {
 }
 
 func TestPruningNeverRemovesASparedVersion(t *testing.T) {
+	FewCases(t)
 	Check(t, func(*rapid.T) awssim.Options { return awssim.Options{} }, func(t *rapid.T, b *Bed) {
 		stack, spared, live := b.Stack("service", East), map[int]bool{}, 0
 		for i := range rapid.IntRange(1, 10).Draw(t, "deploys") {

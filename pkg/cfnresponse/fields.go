@@ -51,6 +51,9 @@ func (f field) in(value reflect.Value) (reflect.Value, bool) {
 // describeUnknownKey is for a key that matches no field. People add top-level keys
 // to force an update, so those are tolerated unless they look like a typing mistake.
 func describeUnknownKey(key string, fields []field, topLevel bool) (problem string, tolerated bool) {
+	if topLevel && key == "ServiceToken" {
+		return "", true // every request has it, and a request that waits is decoded many times
+	}
 	if topLevel {
 		fields = append(slices.Clip(fields), field{name: "ServiceToken"}, field{name: "ServiceTimeout"})
 	}

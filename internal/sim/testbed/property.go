@@ -19,6 +19,28 @@ func FixSeed(t *testing.T) {
 	}
 }
 
+// FewCases is for a property whose cases are costly. In the tests' short form it draws 5 in place
+// of rapid's 20, unless -rapid.checks is given. The test must not be parallel.
+func FewCases(t *testing.T) {
+	t.Helper()
+	if checks := flag.Lookup("rapid.checks"); testing.Short() && checks.Value.String() == checks.DefValue {
+		SetFlag(t, "rapid.checks", "25") // rapid runs a fifth
+	}
+}
+
+// SetFlag lasts until the end of the test, which must not be parallel. Rapid takes its settings in no other way.
+func SetFlag(t *testing.T, name, value string) {
+	t.Helper()
+	set := func(value string) {
+		if err := flag.Set(name, value); err != nil {
+			t.Error(err)
+		}
+	}
+	before := flag.Lookup(name).Value.String()
+	t.Cleanup(func() { set(before) })
+	set(value)
+}
+
 // Scaled returns n, or a tenth of it in the tests' short form.
 func Scaled(n int) int {
 	if testing.Short() {
