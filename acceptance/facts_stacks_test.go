@@ -6,11 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
-
-	"github.com/cfnhandlers/cfnhandlers/internal/exports"
 )
 
 func TestFactsOfReadingStacks(t *testing.T) {
@@ -50,10 +47,8 @@ func TestFactsOfReplacingNativeResources(t *testing.T) {
 	s := newStack(t, run.home, "probe-policies")
 	naming := func(source, name, replacePolicy string) template {
 		return template{Resources: resources{
-			source: s.in.recorder(object{"Note": run.path("policies", name)}),
-			"Parameter": {Type: "AWS::SSM::Parameter", UpdateReplacePolicy: replacePolicy, Properties: object{
-				"Name": getAtt(source, "Note"), "Type": "String", "Value": "1",
-			}},
+			source:      s.in.recorder(object{"Note": run.path("policies", name)}),
+			"Parameter": ssmParameter(getAtt(source, "Note"), "1", replacePolicy),
 		}}
 	}
 	s.deploy(naming("First", "a", ""))
@@ -61,8 +56,6 @@ func TestFactsOfReplacingNativeResources(t *testing.T) {
 	assume(t, "An update in which a replacing property gets a new expression, but keeps its value, ends in", "UPDATE_COMPLETE", s.try(naming("Second", "a", "")).status)
 
 	s.deploy(naming("Second", "b", "Retain"))
-	time.Sleep(exports.ReadLag)
-	left, err := s.in.parameters(ctx, run.path("policies"))
-	check(t, err)
+	left := s.in.settledParameters(t, run.path("policies"))
 	assume(t, "A replaced resource follows the UpdateReplacePolicy of the new template", "yes", yesOrNo(left[run.path("policies", "a")] != ""))
 }

@@ -32,12 +32,19 @@ func (p probe) recording(properties object) template {
 	return template{Resources: resources{"R": p.in.recorder(properties)}}
 }
 
+// settledParameters waits until reads no longer trail what has been written.
+func (in *region) settledParameters(t *testing.T, path string) map[string]string {
+	t.Helper()
+	time.Sleep(exports.ReadLag)
+	values, err := in.parameters(ctx, path)
+	check(t, err)
+	return values
+}
+
 // requests returns all that R has been sent, oldest first. It stops the test if there are fewer than expected.
 func (p probe) requests(atLeast int) (records []recorder.Record) {
 	p.t.Helper()
-	time.Sleep(exports.ReadLag)
-	values, err := p.in.parameters(ctx, p.path)
-	check(p.t, err)
+	values := p.in.settledParameters(p.t, p.path)
 	seen := map[string]bool{}
 	for _, name := range sortedKeys(values) { // the names end in the time
 		var record recorder.Record

@@ -152,7 +152,7 @@ func (r *scratchRun) printPlan() {
 	fmt.Printf(`Testing on %[1]s, in account %[2]s, in %[3]s and %[4]s. This will create:
   - in each region, the bucket %[5]s-<region>, for the functions' code
   - in each region, the stacks %[5]s-provider and %[5]s-support, with Lambda functions, IAM roles, log groups and a macro
-  - up to 40 more stacks %[5]s-*, with custom resources and small Lambda functions
+  - up to 50 more stacks %[5]s-*, with custom resources and small Lambda functions
   - up to 200 standard parameters under /%[5]s/
   - %[6]s
 It changes nothing else, and removes all this at the end, also after a failure or Ctrl-C.

@@ -57,11 +57,15 @@ func (s testStack) expect(result outcome, status string, reasons ...string) outc
 // deploy expects success.
 func (s testStack) deploy(next template) outcome {
 	s.t.Helper()
-	status := "UPDATE_COMPLETE"
-	if s.id == "" {
-		status = "CREATE_COMPLETE"
-	}
+	status := s.successStatus()
 	return s.expect(s.try(next), status)
+}
+
+func (s testStack) successStatus() string {
+	if s.id == "" {
+		return "CREATE_COMPLETE"
+	}
+	return "UPDATE_COMPLETE"
 }
 
 // fail expects a failure that gives all the reasons, and then a rollback that succeeds unless rollback is off.

@@ -17,15 +17,16 @@ const nestedStackType = "AWS::CloudFormation::Stack"
 type object = map[string]any
 
 type template struct {
-	Transform []string `json:",omitempty"`
-	Resources resources
-	Outputs   outputs `json:",omitempty"`
+	Transform  []string          `json:",omitempty"`
+	Parameters map[string]object `json:",omitempty"`
+	Resources  resources
+	Outputs    outputs `json:",omitempty"`
 }
 
 type (
 	resources map[string]resource
 	outputs   map[string]output
-	output    struct{ Value object }
+	output    struct{ Value any }
 )
 
 type resource struct {
@@ -69,6 +70,11 @@ func handled(name string, properties object) resource {
 	handler := all[slices.IndexFunc(all, func(h catalogue.Handler) bool { return h.Name == name })]
 	properties["ServiceToken"] = object{"Fn::ImportValue": run.named(providerStack) + "-" + handler.LogicalID}
 	return resource{Type: handler.Type, Properties: properties}
+}
+
+// ssmParameter takes a name and a value that are text or expressions. A new name replaces it.
+func ssmParameter(name, value any, replacePolicy string) resource {
+	return resource{Type: "AWS::SSM::Parameter", UpdateReplacePolicy: replacePolicy, Properties: object{"Name": name, "Type": "String", "Value": value}}
 }
 
 func ref(logicalID string) object { return object{"Ref": logicalID} }

@@ -26,7 +26,8 @@ func newApp(t *testing.T, name string) app {
 	return app{newStack(t, run.home, name), run.named("app-" + name)}
 }
 
-func (a app) functionProperties(greeting string) object {
+// functionProperties takes text or an expression.
+func (a app) functionProperties(greeting any) object {
 	return object{
 		"FunctionName": a.function, "Role": run.home.support["AppRole"], "Runtime": "python3.13", "Handler": "index.handler",
 		"Environment": object{"Variables": object{"GREETING": greeting}},
@@ -125,12 +126,15 @@ func TestVersionIsRetriedWithRollbackOff(t *testing.T) {
 func TestMacroPublishesWhatSAMWouldMiss(t *testing.T) {
 	defer begin(t)()
 	a := newApp(t, "macro")
+	// SAM hashes the variable's text, so it misses a new value of the parameter.
 	serverless := func(greeting string) template {
-		properties := a.functionProperties(greeting)
+		a.parameters = map[string]string{"Greeting": greeting}
+		properties := a.functionProperties(ref("Greeting"))
 		properties["InlineCode"], properties["AutoPublishAlias"] = inlineCode, "live"
 		return template{
-			Transform: []string{"AWS::Serverless-2016-10-31", run.named(providerStack) + catalogue.MacroSuffix},
-			Resources: resources{"Function": {Type: "AWS::Serverless::Function", Properties: properties}},
+			Transform:  []string{"AWS::Serverless-2016-10-31", run.named(providerStack) + catalogue.MacroSuffix},
+			Parameters: map[string]object{"Greeting": {"Type": "String"}},
+			Resources:  resources{"Function": {Type: "AWS::Serverless::Function", Properties: properties}},
 		}
 	}
 	// The macro refuses a template that SAM hasn't expanded yet.

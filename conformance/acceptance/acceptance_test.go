@@ -27,9 +27,11 @@ func TestMain(m *testing.M) {
 	sandbox.Main(m)
 }
 
+const rollbackReads = "A rollback reads Fn::GetStackOutput again\n    assumed:  nothing; any answer is handled\n    observed: "
+
 func TestEveryStoryAndProbePasses(t *testing.T) {
 	a := newAccount(t, awssim.Options{})
-	output := a.start("CLUSTER="+cluster).expectSuccess("This will create", "--- PASS: TestFargate", "Nothing is left.")
+	output := a.start("CLUSTER="+cluster).expectSuccess("This will create", "--- PASS: TestFargate", rollbackReads+"no", "Nothing is left.")
 	t.Log(output)
 	if !strings.Contains(output, "What the endpoint "+a.Endpoint+" (not AWS's default) did") {
 		t.Error("the report doesn't say that this isn't AWS")
@@ -53,6 +55,14 @@ func TestProbesNoticeWhatDiffers(t *testing.T) {
 		"[DIFFERS] A replaced resource follows the UpdateReplacePolicy of the new template",
 		"LastUpdatedTime\n    assumed:  nothing; any answer is handled\n    observed: yes",
 		"Nothing is left.")
+	a.expectAsBefore()
+}
+
+func TestWeakReferencesPassWithTheOtherAnswers(t *testing.T) {
+	a := newAccount(t, awssim.Options{})
+	a.Driver.RollbackReadsOutputs, a.Driver.OnlyNewOutputsAreRead = true, true
+	a.start("ONLY=WeakReference").expectSuccess(rollbackReads+"yes",
+		"another resource reads Fn::GetStackOutput again\n    assumed:  nothing; any answer is handled\n    observed: no")
 	a.expectAsBefore()
 }
 
