@@ -57,7 +57,10 @@ func openAccount(ctx context.Context, endpoint string, console *log.Logger, logs
 	seed(a.cloud)
 
 	cdk := &cdkStandIns{cloud: a.cloud}
-	a.driver = &stackdriver.Driver{Cloud: a.cloud, Code: a.code, StandIn: cdk.answer, OnEvent: a.show, UnknownTokensAreStandIns: true, OutputsReadAnywhere: true}
+	a.driver = &stackdriver.Driver{
+		Cloud: a.cloud, Code: a.code, StandIn: cdk.answer, OnEvent: a.show,
+		UnknownTokensAreStandIns: true, OutputsReadAnywhere: true, ReplicaTime: time.Minute,
+	}
 	api := deployapi.New(ctx, a.driver)
 	api.Linger = time.Second
 	api.Finished = func(outcome stackdriver.Outcome) { printDangling(console, outcome) }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
@@ -130,6 +131,18 @@ Resources:
 `), "app (ap-southeast-7)", "Custom::LambdaVersion              CREATE_COMPLETE")
 }
 
+func TestAnotherAccountHasItsOwnProviderAndParameters(t *testing.T) {
+	u := startServing(t)
+	own := u.cfg.Credentials
+	u.cfg.Credentials = credentials.NewStaticCredentialsProvider("222222222222", "test", "")
+	u.operated(u.create("orders", example(t, "exports-producer.yaml")), "orders (222222222222/us-east-1)")
+	theirs := u.parameter("/cdk/exports/orders/queue-arn")
+	u.cfg.Credentials = own
+	if ours := u.parameter("/cdk/exports/orders/queue-arn"); ours != "" || !strings.HasPrefix(theirs, "arn:aws:sqs:us-east-1:222222222222:") {
+		t.Errorf("the export is %q in its own account, and %q in the first", theirs, ours)
+	}
+}
+
 func TestStandInsAndDanglingReferencesArePrinted(t *testing.T) {
 	u := startServing(t)
 	u.operated(u.create("producer", `
@@ -143,6 +156,18 @@ Resources:
 `))
 	_, err := cloudformation.NewFromConfig(u.cfg).DeleteStack(t.Context(), &cloudformation.DeleteStackInput{StackName: new("producer")})
 	u.operated(err, "DANGLING: User of stack consumer (us-east-1) names producer-Theirs-")
+}
+
+func TestAnEdgeFunctionOutlastsItsDistribution(t *testing.T) {
+	u := startServing(t)
+	u.operated(u.create("edge", `
+Resources:
+  Function: {Type: AWS::Lambda::Function}
+  Version: {Type: AWS::Lambda::Version, Properties: {FunctionName: !Ref Function}}
+  Cdn: {Type: AWS::CloudFront::Distribution, Properties: {DistributionConfig: {LambdaFunctionARN: !Ref Version}}}
+`))
+	_, err := cloudformation.NewFromConfig(u.cfg).DeleteStack(t.Context(), &cloudformation.DeleteStackInput{StackName: new("edge")})
+	u.operated(err, "because it is a replicated function", "DELETE_FAILED")
 }
 
 func TestCDKsOwnHandlersAreImitated(t *testing.T) {

@@ -21,6 +21,7 @@ func printWelcome(console *log.Logger, endpoint, logFile string) {
 	}
 	console.Printf(`
 Every region has the provider stack %s, and needs no cdk bootstrap.
+To be in another account, set AWS_ACCESS_KEY_ID to its id.
 Functions that hold our zips run this checkout's handlers, and log to %s.
 All other resources, custom ones included, are stand-ins with made-up attributes. See docs/local.md.
 Ready. Ctrl-C stops the sandbox and forgets everything.`, providerStack, logFile)

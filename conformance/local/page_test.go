@@ -30,7 +30,7 @@ func TestATemplateDeploysAndAMistakeIsShown(t *testing.T) {
 	expectText(t, u.run("aws cloudformation describe-stacks --stack-name shop --region eu-west-1"), "arn:aws:sqs:us-east-1:123456789012:orders-Orders-")
 
 	u.follow("See what a mistake breaks")
-	expectText(t, u.readUntil("DANGLING: SendOrders of stack shop (eu-west-1) names orders-Orders-"), "held by stack shop", "DELETE_FAILED")
+	expectText(t, u.readUntil("DANGLING: SendOrders of stack shop (eu-west-1) names https://sqs.us-east-1.amazonaws.com/123456789012/orders-Orders-"), "held by stack shop", "DELETE_FAILED")
 }
 
 func TestACallThatIsNotSimulatedIsNamed(t *testing.T) {
@@ -45,9 +45,11 @@ func TestTheCDKExampleDeploysChangesAndIsDestroyed(t *testing.T) {
 		exports  = "aws ssm get-parameters-by-path --path /cdk/exports/platform --query 'length(Parameters)'"
 	)
 	u := newUser(t)
-	expectText(t, u.follow("Deploy a CDK app"), "Number of stacks with differences: 0")
+	u.follow("Deploy a CDK app")
+	// The function reads a custom resource's attribute, so its version's Trigger is new at each synthesis.
+	expectText(t, u.run("cd examples/cdk; npx cdk diff"), "EveryDeploy", "Number of stacks with differences: 1")
 	expectText(t, u.run("aws lambda list-aliases --function-name app-checkout --region us-west-2"), `"FunctionVersion": "2"`)
-	expectText(t, u.run("aws lambda get-function --function-name app-checkout:2 --region us-west-2"), `"CURRENCY": "CHF"`, `"QUEUE_URL": "platform-Orders`)
+	expectText(t, u.run("aws lambda get-function --function-name app-checkout:2 --region us-west-2"), `"CURRENCY": "CHF"`, `"QUEUE_URL": "https://sqs.us-east-1.amazonaws.com/123456789012/platform-Orders`)
 	expectText(t, u.run(profiles+"; "+exports), "1\n1\n")
 
 	u.dir += "/examples/cdk"
