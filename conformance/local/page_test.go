@@ -46,8 +46,7 @@ func TestTheCDKExampleDeploysChangesAndIsDestroyed(t *testing.T) {
 	)
 	u := newUser(t)
 	u.follow("Deploy a CDK app")
-	// The function reads a custom resource's attribute, so its version's Trigger is new at each synthesis.
-	expectText(t, u.run("cd examples/cdk; npx cdk diff"), "EveryDeploy", "Number of stacks with differences: 1")
+	expectText(t, u.run("cd examples/cdk; npx cdk diff"), "Number of stacks with differences: 0")
 	expectText(t, u.run("aws lambda list-aliases --function-name app-checkout --region us-west-2"), `"FunctionVersion": "2"`)
 	expectText(t, u.run("aws lambda get-function --function-name app-checkout:2 --region us-west-2"), `"CURRENCY": "CHF"`, `"QUEUE_URL": "https://sqs.us-east-1.amazonaws.com/123456789012/platform-Orders`)
 	expectText(t, u.run(profiles+"; "+exports), "1\n1\n")

@@ -148,10 +148,13 @@ func (c *collector) collectAttribute(n *template.Node, args []*template.Node) {
 	c.collectLookup(n, template.NewList(args...))
 }
 
-// mayAnswerSecrets reports whether the type is that of a custom resource other than a version.
-// Only its handler knows whether it answers with NoEcho.
+// mayAnswerSecrets reports whether the type is that of a custom resource whose handler may answer with NoEcho.
+// A version's never does, and nor does an export reader's, ours or CDK's.
 func mayAnswerSecrets(kind string) bool {
-	return kind == "AWS::CloudFormation::CustomResource" || strings.HasPrefix(kind, "Custom::") && kind != catalogue.LambdaVersionType
+	if kind == catalogue.LambdaVersionType || kind == catalogue.ExportReaderType {
+		return false
+	}
+	return kind == "AWS::CloudFormation::CustomResource" || strings.HasPrefix(kind, "Custom::")
 }
 
 func (c *collector) hiddenInProperty(resource, property string) []string {

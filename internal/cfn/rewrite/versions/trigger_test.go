@@ -67,11 +67,12 @@ func TestNoAttributeOfACustomResourceIsCopied(t *testing.T) {
   Param: {Type: Custom::AWS}
   Creds: {Type: AWS::CloudFormation::CustomResource}
   Stored: {Type: AWS::SSM::Parameter, Properties: {Value: !GetAtt Creds.Value}}
+  Reader: {Type: Custom::CrossRegionExportReader}
   Hook: {Type: Custom::LambdaVersion}`
 	for value, secret := range map[string]bool{
 		`!GetAtt Param.Parameter.Value`: true, `{"Fn::GetAtt": [Creds, Value]}`: true, `!Sub "${Creds.ConnectionString}"`: true, `!GetAtt Stored.Value`: true,
-		// A physical id is in the stack's events anyway, and the publisher answers with nothing secret.
-		`!Ref Creds`: false, `!GetAtt Hook.Version`: false,
+		// A physical id is in the stack's events anyway, and the publisher and the reader answer with nothing secret.
+		`!Ref Creds`: false, `!GetAtt Hook.Version`: false, `!GetAtt Reader.QueueArn`: false,
 	} {
 		trigger := triggerOf(t, app("Handler: "+value, "", others), installed())
 		if copied, everyDeploy := trigger.Get("Inputs") != nil, trigger.Get("EveryDeploy") != nil; copied == secret || everyDeploy != secret {
