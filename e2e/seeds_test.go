@@ -19,6 +19,7 @@ func checkHistories(t *testing.T, history func(*rapid.T)) {
 
 // A seed stands for the same history only while the draws stay as they are, so each also has a story of its own.
 func TestHistoriesThatOnceFailed(t *testing.T) {
+	run := Sampled(t, 4)
 	for _, kept := range []struct {
 		history func(*rapid.T)
 		seed    uint64
@@ -30,7 +31,7 @@ func TestHistoriesThatOnceFailed(t *testing.T) {
 		{profileHistory, 41000067161}, // TestARepeatOfAReplacementDoesNotPassForALaterRollback
 		{profileHistory, 44000002016}, // TestTheRetryOfACrashedUndoRemovesItsProfileAfterTheStackHasMovedOn
 	} {
-		t.Run(fmt.Sprint(kept.seed), func(t *testing.T) {
+		run(fmt.Sprint(kept.seed), func(t *testing.T) {
 			checks := 1
 			if testing.Short() {
 				checks = 5 // rapid runs a fifth

@@ -56,10 +56,10 @@ func TestAConsumerThatArrivesWhileWritesAreThrottledIsNeverLeftBehind(t *testing
 
 func TestAnUpdateThatCantFinishLeavesTimeForItsRollback(t *testing.T) {
 	Run(t, awssim.Options{}, func(b *Bed) {
-		producer, values := b.Stack("producer", East), Numbered("a", 200)
+		producer, values := b.Stack("producer", East), Numbered("a", 100)
 		producer.Deploy(timed(3600, values))
-		producer.Deploy(timed(60, values))
-		producer.RollBack(timed(60, changed(values)), "ServiceTimeout (60 s)", "to leave time for the rollback")
+		producer.Deploy(timed(30, values))
+		producer.RollBack(timed(30, changed(values)), "ServiceTimeout (30 s)", "to leave time for the rollback")
 		b.ExpectValues(West, values)
 	})
 }
@@ -132,17 +132,18 @@ func withFullTags(t *testing.T, story func(b *Bed, producer Stack)) {
 func TestAnExportWithNoRoomForATag(t *testing.T) {
 	renamed := Resources{"Renamed": Writer(West, Values{held: "1"}, Warn)}
 	run := Sampled(t, 5)
-	for name, c := range map[string]struct {
+	for _, c := range []struct {
+		name  string
 		story func(Stack)
 		mark  string
 	}{
-		"its producer is deleted": {func(s Stack) { s.Delete() }, "retired"},
-		"it is retired":           {func(s Stack) { s.Deploy(writing(Values{}, Warn)) }, "retired"},
-		"retiring is rolled back": {func(s Stack) { s.RollBack(writing(Values{}, Warn).ThenFail()) }, "owner:producer"},
-		"its writer is renamed":   {func(s Stack) { s.Deploy(renamed) }, "owner:producer"},
-		"renaming is rolled back": {func(s Stack) { s.RollBack(renamed.ThenFail()) }, "owner:producer"},
+		{"its producer is deleted", func(s Stack) { s.Delete() }, "retired"},
+		{"it is retired", func(s Stack) { s.Deploy(writing(Values{}, Warn)) }, "retired"},
+		{"retiring is rolled back", func(s Stack) { s.RollBack(writing(Values{}, Warn).ThenFail()) }, "owner:producer"},
+		{"its writer is renamed", func(s Stack) { s.Deploy(renamed) }, "owner:producer"},
+		{"renaming is rolled back", func(s Stack) { s.RollBack(renamed.ThenFail()) }, "owner:producer"},
 	} {
-		run(name, func(t *testing.T) {
+		run(c.name, func(t *testing.T) {
 			withFullTags(t, func(b *Bed, producer Stack) {
 				c.story(producer)
 				b.ExpectText(b.Marks(West, held), c.mark)

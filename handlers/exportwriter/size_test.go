@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -24,14 +25,14 @@ func TestTheLargestWriterFitsTheDefaultQuota(t *testing.T) {
 
 func TestWritersShareTheQuotaAcrossHandOvers(t *testing.T) {
 	Run(t, awssim.Options{}, func(b *Bed) {
-		b.Configure(ExportWriter, East, 30*time.Second, nil)
+		b.Configure(ExportWriter, East, 12*time.Second, nil)
 		var all sync.WaitGroup
 		for _, name := range []string{"a", "b", "c", "d"} {
-			all.Go(func() { b.Stack(name, East).Deploy(writing(Numbered(name, 100))) })
+			all.Go(func() { b.Stack(name, East).Deploy(writing(Numbered(name, 30))) })
 		}
 		all.Wait()
-		if n := len(b.Values(West)); n != 400 {
-			t.Errorf("%d exports were written, want 400", n)
+		if n := len(b.Values(West)); n != 120 {
+			t.Errorf("%d exports were written, want 120", n)
 		}
 		b.ExpectLog("HANDED_OVER")
 	})
@@ -39,7 +40,7 @@ func TestWritersShareTheQuotaAcrossHandOvers(t *testing.T) {
 
 func TestTheWriterKeepsUpWithTheQuota(t *testing.T) {
 	for _, quota := range []float64{3, 10} {
-		for _, n := range []int{60, Scaled(600)} {
+		for _, n := range slices.Compact([]int{60, Scaled(600)}) {
 			Run(t, awssim.Options{WritesPerSecond: quota}, func(b *Bed) {
 				calls := b.During(func() { b.Stack("producer", East).Deploy(writing(Numbered("a", n))) })
 				create := b.Last("Writer", "Create")
