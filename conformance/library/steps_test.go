@@ -5,7 +5,6 @@ package library_test
 import (
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -77,8 +76,6 @@ func TestThePagesStepsEndInADeployedResource(t *testing.T) {
 	for _, b := range pageBlocks(t, tutorial) {
 		if b.language == "sh" {
 			p.run(b.text)
-		} else if path.Dir(b.source) == example {
-			p.save(path.Base(b.source), b.text)
 		}
 	}
 
