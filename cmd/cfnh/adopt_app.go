@@ -13,6 +13,7 @@ import (
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/templatefile"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/cdkcli"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/display"
 )
 
@@ -21,6 +22,14 @@ const appGrace = 5 * time.Second
 
 // adoptApp runs a CDK app, and adopts the assembly that it writes.
 func (a *app) adoptApp(ctx context.Context, command []string, flags adoptFlags) error {
+	cdk := cdkcli.Running()
+	if cdk.Hotswaps && flags.versions.enabled {
+		return fmt.Errorf("%s would hotswap: update a function, publish no version, and leave its alias on the old code. "+
+			"Pass --hotswap-fallback in place of --hotswap, also to \"cdk watch\": it deploys a function with a version through CloudFormation", cdk)
+	}
+	a.profile = cmp.Or(a.profile, cdk.Profile)
+	a.region = cmp.Or(a.region, os.Getenv("CDK_DEFAULT_REGION"))
+
 	dir := cmp.Or(os.Getenv("CDK_OUTDIR"), "cdk.out")
 	child := exec.CommandContext(ctx, command[0], command[1:]...)
 	child.Stdin, child.Stdout, child.Stderr = os.Stdin, a.out, a.err
@@ -43,7 +52,12 @@ func (a *app) adoptApp(ctx context.Context, command []string, flags adoptFlags) 
 	}
 	// Standard output is the app's: "cdk synth" prints the template there.
 	a.out = a.err
-	return a.adopt(ctx, dir, flags, true)
+	unlock, err := a.lock(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return a.adoptSynthesized(ctx, dir, flags, cdk)
 }
 
 // watchFile returns a function that reports whether the file has been written since.

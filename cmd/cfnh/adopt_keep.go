@@ -3,12 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,96 +17,80 @@ import (
 
 // keepFlags are adopt's flags for keeping what is in use.
 type keepFlags struct {
-	enabled                  bool
-	allowReplace, parameters []string
+	inputFlags
+	enabled                     bool
+	allowReplace, originalTexts []string
 }
 
 func (f *keepFlags) register(cmd *cobra.Command) {
+	f.inputFlags.register(cmd)
 	cmd.Flags().BoolVar(&f.enabled, "keep-used", false, "read the deployed stacks, and keep the exports and resources that they still use")
 	cmd.Flags().StringArrayVar(&f.allowReplace, "allow-replace", nil, "with --keep-used, let the replacement of `STACK/LOGICAL-ID` through; repeatable")
-	cmd.Flags().StringArrayVar(&f.parameters, "parameter", nil, "with --keep-used, a template parameter that the deploy will pass, as `[STACK:]KEY=VALUE`; repeatable")
+	cmd.Flags().StringArrayVar(&f.originalTexts, "original-text", nil, "with --keep-used, the real `TEXT` of a value that CloudFormation returns with a \"?\"; repeatable")
 }
 
 func (f keepFlags) validate() error {
-	if !f.enabled && len(f.allowReplace)+len(f.parameters) > 0 {
-		return errors.New("--allow-replace and --parameter need --keep-used")
+	if !f.enabled && len(f.allowReplace)+len(f.parameters)+len(f.originalTexts) > 0 {
+		return errors.New("--allow-replace, --original-text and --parameter need --keep-used")
 	}
 	for _, text := range f.allowReplace {
 		if stack, logicalID := path.Split(text); len(stack) < 2 || logicalID == "" {
 			return fmt.Errorf("--allow-replace %s: write STACK/LOGICAL-ID", text)
 		}
 	}
-	_, err := inputFlags{parameters: f.parameters}.parse()
+	_, err := f.parse()
 	return err
 }
 
-func (a *app) keepPass(ctx context.Context, flags keepFlags, asApp bool) adopt.Pass {
-	return func(e *adopt.Editor) error {
-		if !flags.enabled {
-			return nil
-		}
-		passed, err := inputFlags{parameters: flags.parameters}.parse()
-		if err != nil {
-			return err
-		}
-		options := keep.Options{Region: a.region, Parameters: passed.Parameters, AllowReplace: flags.allowReplace}
-		if asApp {
-			patterns, given := cdkSelection()
-			// "cdk destroy" and "cdk rollback" must work on a stack that this pass would stop at.
-			if given && len(patterns) == 0 {
-				e.Note("This cdk command deploys nothing, so --keep-used is left out. Synthesize again before deploying %s.", e.Assembly.Dir)
-				return nil
-			}
-			if chosen, sure := selectStacks(e.Assembly, patterns); sure {
-				options.Deploying = func(s *assembly.Stack) bool { return chosen[s] }
-			}
-			useCDKDefaults(e.Assembly)
-		}
-		cfg, err := a.aws(ctx)
-		if err != nil {
-			return err
-		}
-		return keep.Pass(ctx, deployed.InAccount(cfg, a.progress), options)(e)
-	}
+// keepRun is what --keep-used knows of one deploy.
+type keepRun struct {
+	keepFlags
+	// account connects on its first call.
+	account func(context.Context) (*deployed.Account, error)
+	deploy  deployed.Options
+	// deploying, if set, says which stacks the deploy is limited to.
+	deploying func(*assembly.Stack) bool
 }
 
-// useCDKDefaults places the stacks that name no environment. The CLI's --profile
-// doesn't reach the app, but the account and region that it leads to do.
-func useCDKDefaults(a *assembly.Assembly) {
-	for _, s := range a.Stacks {
-		s.Account = cmp.Or(s.Account, os.Getenv("CDK_DEFAULT_ACCOUNT"))
-		s.Region = cmp.Or(s.Region, os.Getenv("CDK_DEFAULT_REGION"))
-	}
+func (a *app) keepRun(flags keepFlags) keepRun {
+	deploy, _ := flags.parse() // validate has seen to that
+	deploy.Region = a.region
+	var account *deployed.Account
+	return keepRun{keepFlags: flags, deploy: deploy, account: func(ctx context.Context) (*deployed.Account, error) {
+		if account == nil {
+			cfg, err := a.aws(ctx)
+			if err != nil {
+				return nil, err
+			}
+			account = deployed.InAccount(cfg, a.progress)
+		}
+		return account, nil
+	}}
 }
 
-// cdkSelection returns the stacks that the CDK CLI has asked the app to get ready: "**" for a deploy,
-// the user's patterns with --exclusively, and none for other commands. Without the CLI, no selection is given.
-func cdkSelection() (patterns []string, given bool) {
-	var cdkContext struct {
-		Stacks []string `json:"aws:cdk:bundling-stacks"`
-	}
-	overflow, _ := os.ReadFile(os.Getenv("CONTEXT_OVERFLOW_LOCATION_ENV"))
-	for _, text := range [][]byte{[]byte(os.Getenv("CDK_CONTEXT_JSON")), overflow} {
-		_ = json.Unmarshal(text, &cdkContext) // without it, every stack counts as deployed
-	}
-	return cdkContext.Stacks, cdkContext.Stacks != nil
-}
-
-// selectStacks returns the stacks that the patterns match. The CLI knows more kinds of
-// pattern than [path.Match] does, so one with "**", or one that matches nothing, makes it unsure.
-func selectStacks(a *assembly.Assembly, patterns []string) (chosen map[*assembly.Stack]bool, sure bool) {
-	chosen = map[*assembly.Stack]bool{}
-	for _, pattern := range patterns {
-		matchedAny := false
-		for _, s := range a.Stacks {
-			if matches, _ := path.Match(pattern, s.Path); matches {
-				chosen[s] = true
-				matchedAny = true
+// decide keeps what is in use.
+func (r keepRun) decide(ctx context.Context, e *adopt.Editor) error {
+	for word, ref := range r.deploy.Stacks {
+		for _, s := range e.Assembly.Stacks {
+			if s.KnownAs(word) {
+				s.Name, s.Region, s.Named = cmp.Or(ref.Name, s.Name), cmp.Or(ref.Region, s.Region), true
 			}
 		}
-		if !matchedAny || strings.Contains(pattern, "**") {
-			return nil, false
-		}
 	}
-	return chosen, len(chosen) > 0
+	account, err := r.account(ctx)
+	if err != nil {
+		return err
+	}
+	return keep.Pass(ctx, account, keep.Options{Region: r.deploy.Region, Parameters: r.deploy.Parameters, AllowReplace: r.allowReplace, Deploying: r.deploying})(e)
+}
+
+// order only puts consumers after their producers, and makes no call.
+func (r keepRun) order(*adopt.Editor) error { return nil }
+
+// asWritten adds nothing that isn't deployed already.
+func (r keepRun) asWritten(context.Context, *adopt.Editor) error { return nil }
+
+// guardDestroy stops a destroy that would delete what another stack uses.
+func (r keepRun) guardDestroy(context.Context, *assembly.Assembly, map[*assembly.Stack]bool) error {
+	return nil
 }

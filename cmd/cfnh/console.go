@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -20,6 +21,8 @@ type console struct {
 
 	mu      sync.Mutex
 	showing bool
+	// sayErr is the first failure to print a result.
+	sayErr error
 }
 
 func newConsole() *console {
@@ -43,7 +46,10 @@ func (c *console) progress(text string) {
 // say prints a line of the result.
 func (c *console) say(format string, args ...any) {
 	c.progress("")
-	_, _ = fmt.Fprintln(c.out, display.Text(fmt.Sprintf(format, args...)))
+	_, err := fmt.Fprintln(c.out, display.Text(fmt.Sprintf(format, args...)))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.sayErr = cmp.Or(c.sayErr, err)
 }
 
 // note prints an error or remark.

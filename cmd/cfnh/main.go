@@ -10,10 +10,12 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"sync"
 	"syscall"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/smithy-go"
 	"github.com/spf13/cobra"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/awsclient"
@@ -45,6 +47,7 @@ func run(ctx context.Context, args []string, c *console) exitCode {
 	root := newRoot(c)
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
+	err = cmp.Or(err, c.sayErr)
 	c.progress("")
 	code, quiet := errors.AsType[exitCode](err)
 	switch {
@@ -71,9 +74,10 @@ func newRoot(c *console) *cobra.Command {
 	a := &app{console: c}
 	root := &cobra.Command{
 		Use:   "cfnh",
-		Short: "Adopt, check and tidy cross-region references between CloudFormation stacks",
-		Example: `  cfnh adopt -- npx ts-node bin/app.ts   # as the "app" in cdk.json
-  cfnh check cdk.out                     # before each deploy
+		Short: "Change, check and tidy references between CloudFormation stacks",
+		Example: `  cfnh adopt --keep-used -- npx tsx bin/app.ts   # as the "app" in cdk.json
+  cfnh adopt --keep-used packaged.yaml --output build
+  cfnh check cdk.out                             # before each deploy
   cfnh refs --all-regions`,
 		Version:       cmp.Or(version, mainModule().Version, "unknown"),
 		SilenceErrors: true, SilenceUsage: true,
@@ -90,10 +94,6 @@ func newRoot(c *console) *cobra.Command {
 
 func usageError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
-}
-
-func completeFolder(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return nil, cobra.ShellCompDirectiveFilterDirs
 }
 
 func mainModule() debug.Module {
@@ -113,5 +113,22 @@ func checkRegions(flag string, regions ...string) error {
 }
 
 func (a *app) aws(ctx context.Context) (aws.Config, error) {
-	return awsclient.Load(ctx, config.WithSharedConfigProfile(a.profile), config.WithRegion(a.region))
+	cfg, err := awsclient.Load(ctx, config.WithSharedConfigProfile(a.profile), config.WithRegion(a.region))
+	if err != nil {
+		return cfg, err
+	}
+	// The instance metadata service is only the last place that the SDK looks in.
+	_, err = cfg.Credentials.Retrieve(ctx)
+	if call, ok := errors.AsType[*smithy.OperationError](err); ok && call.ServiceID == "ec2imds" {
+		return cfg, errors.New("no AWS credentials were found; pass --profile, or set AWS_PROFILE")
+	}
+	if err != nil {
+		return cfg, fmt.Errorf("getting the AWS credentials: %w", err)
+	}
+	var once sync.Once
+	return awsclient.Attended(cfg, func(service, operation string) {
+		once.Do(func() {
+			a.note(fmt.Sprintf("%s is throttling %s; waiting, and going on more slowly", service, operation))
+		})
+	}), nil
 }

@@ -73,14 +73,16 @@ func Explain(err error, doing, ifDenied string) error {
 		text = fmt.Sprintf("%s: %s: %s", doing, api.ErrorCode(), api.ErrorMessage())
 	}
 	if Denied(err) {
-		text += "; " + ifDenied
+		text += "; " + remedyFor(err, ifDenied)
 	}
 	return &explained{text, err}
 }
 
+const handlersRole = "the handler's role"
+
 // Allow is the remedy for a denied action, naming the parameter of template.yaml that scopes it.
 func Allow(action, parameter string) string {
-	return fmt.Sprintf("allow the handler's role %s on it (with the provider stack, set its %s parameter)", action, parameter)
+	return fmt.Sprintf("allow %s %s on it (with the provider stack, set its %s parameter)", handlersRole, action, parameter)
 }
 
 type explained struct {

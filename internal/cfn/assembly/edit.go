@@ -142,6 +142,25 @@ func (s *Stack) DeployAfter(other *Stack) bool {
 	return true
 }
 
+// Bar gives a stack of a cloud assembly an error, for which the CDK CLI refuses to deploy it. It can still be listed and destroyed.
+func (s *Stack) Bar(reason string) {
+	entry := template.NewMap().Set("type", template.NewString("aws:cdk:error")).Set("data", template.NewString(reason))
+	if s.artifact.Is(template.Map) {
+		s.artifact.Ensure("metadata").Set(s.barPath(), template.NewList(entry))
+	}
+}
+
+// Unbar undoes [Stack.Bar].
+func (s *Stack) Unbar() {
+	if metadata := s.artifact.Get("metadata"); metadata.Get(s.barPath()) != nil {
+		if metadata.Delete(s.barPath()); len(metadata.Fields) == 0 {
+			s.artifact.Delete("metadata")
+		}
+	}
+}
+
+func (s *Stack) barPath() string { return "/" + s.Path + "/cfnh:adopt" }
+
 func (s *Stack) needs(other *Stack, seen map[*Stack]bool) bool {
 	if seen[s] {
 		return false

@@ -32,12 +32,18 @@ type Editor struct {
 	*provider.Installer
 	transport.Lengths
 
-	notes []string
+	// Notes tell the user what was done, or needs doing.
+	Notes []string
+}
+
+// NewEditor returns an editor for passes that install no handler.
+func NewEditor(app *assembly.Assembly) *Editor {
+	return &Editor{Assembly: app, Lengths: transport.Lengths{}}
 }
 
 // Note adds a line to what the user is told.
 func (e *Editor) Note(format string, args ...any) {
-	e.notes = append(e.notes, fmt.Sprintf(format, args...))
+	e.Notes = append(e.Notes, fmt.Sprintf(format, args...))
 }
 
 // Plan is a rewrite that hasn't been made yet. It has no writes if the assembly is adopted already.
@@ -51,25 +57,29 @@ type Plan struct {
 // Prepare works the rewrite of a cloud assembly out in memory.
 func Prepare(app *assembly.Assembly, options Options) (*Plan, error) {
 	if app.Bare {
-		return nil, fmt.Errorf("%s has no manifest.json, so it is no cloud assembly; run \"cdk synth\" and give its cdk.out", app.Dir)
+		return nil, fmt.Errorf("%s has no manifest.json, so it is no cloud assembly; run \"cdk synth\" and give its cdk.out. For plain templates, pass --keep-used and --output DIR", app.Dir)
 	}
 	out := target.InPlace(app)
-	e := &Editor{Assembly: app, Installer: provider.NewInstaller(out, options.Zip), Lengths: transport.Lengths{}}
+	for _, s := range app.Stacks {
+		s.Unbar()
+	}
+	e := NewEditor(app)
+	e.Installer = provider.NewInstaller(out, options.Zip)
 	if err := provider.Swap(app, e.Installer, provider.Options{Warn: options.Warn, RolesReady: options.RolesReady}); err != nil {
 		return nil, err
 	}
 	transport.JoinLists(app)
-	e.notes = transport.SplitReaders(app, e.Lengths)
+	e.Notes = transport.SplitReaders(app, e.Lengths)
 	for _, pass := range options.Passes {
 		if err := pass(e); err != nil {
 			return nil, err
 		}
 	}
 	// A pass may add imports to a reader that was full, or find that values are longer than estimated.
-	e.notes = append(e.notes, transport.SplitReaders(app, e.Lengths)...)
+	e.Notes = append(e.Notes, transport.SplitReaders(app, e.Lengths)...)
 	changes, err := out.Changes()
 	if err != nil {
 		return nil, err
 	}
-	return &Plan{Changes: changes, Functions: e.Functions, Notes: e.notes}, nil
+	return &Plan{Changes: changes, Functions: e.Functions, Notes: e.Notes}, nil
 }

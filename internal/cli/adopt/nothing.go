@@ -8,18 +8,17 @@ import (
 
 // WhyNoProviders explains an assembly that has none of CDK's cross-region providers.
 func WhyNoProviders(a *assembly.Assembly) string {
-	const setting = `"@aws-cdk/core:defaultCrossStackReferences" to "weak" in cdk.json`
 	switch {
 	case contains(a, func(n *template.Node) bool {
 		return n.Get("Type").Str() == catalogue.ExportWriterType || n.Get("Type").Str() == catalogue.ExportReaderType
 	}):
 		return "Its writers and readers get their ServiceToken from elsewhere."
 	case Calls(a, "Fn::GetStackOutput"):
-		return "Its references are weak (Fn::GetStackOutput), which needs no provider and holds nothing. New apps default to that: \"cdk init\" sets " + setting + `. Set it to "strong" for references that are protected.`
+		return "Its references are weak, which need none."
 	case Calls(a, "Fn::ImportValue"):
 		return "Its references are native exports, within one region, which need none; --keep-used covers those too."
 	default:
-		return "No stack refers to another yet. Note that new apps default to weak references, which need no provider: \"cdk init\" sets " + setting + "."
+		return "No stack refers to another yet."
 	}
 }
 

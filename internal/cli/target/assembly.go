@@ -12,20 +12,15 @@ import (
 
 // Assembly is the target that rewrites a cloud assembly where it is.
 type Assembly struct {
-	app *assembly.Assembly
-	// loaded has each file's content before any edit, as compact JSON.
-	loaded map[*assembly.File]string
+	app    *assembly.Assembly
+	loaded snapshot
 	// zips are by their name in the assembly.
 	zips map[string][]byte
 }
 
 // InPlace returns the target for a cloud assembly that hasn't been edited yet.
 func InPlace(app *assembly.Assembly) *Assembly {
-	a := &Assembly{app: app, loaded: map[*assembly.File]string{}, zips: map[string][]byte{}}
-	for _, f := range app.Files() {
-		a.loaded[f] = string(f.Root.JSON())
-	}
-	return a
+	return &Assembly{app: app, loaded: takeSnapshot(app), zips: map[string][]byte{}}
 }
 
 // ReplaceCode publishes a zip in place of the asset that a function has for its code.
@@ -79,21 +74,19 @@ func (a *Assembly) Changes() (Changes, error) {
 		}
 	}
 	for _, f := range a.app.Files() {
-		if a.edited(f) {
+		if a.loaded.differs(f) {
 			changes.Writes = append(changes.Writes, Write{Name: f.Name, Data: f.Bytes()})
 		}
 	}
 	return changes, nil
 }
 
-func (a *Assembly) edited(f *assembly.File) bool { return a.loaded[f] != string(f.Root.JSON()) }
-
 func (a *Assembly) rekeyStack(s *assembly.Stack) error {
 	// A parent's text has the key of its child, so children go first.
 	for _, t := range slices.Backward(s.Templates()) {
 		for logicalID, resource := range t.Root.Get("Resources").All() {
 			child := t.Nested[logicalID]
-			if child == nil || !child.InAssembly() || !a.edited(child.File) {
+			if child == nil || !child.InAssembly() || !a.loaded.differs(child.File) {
 				continue
 			}
 			if err := rekey(s.Assets.From(child.File), assembly.NestedURL(resource), hashOf(child.Bytes())); err != nil {
@@ -103,7 +96,7 @@ func (a *Assembly) rekeyStack(s *assembly.Stack) error {
 	}
 	url, asset := s.Properties.Get("stackTemplateAssetObjectUrl"), s.Assets.From(s.Template.File)
 	switch {
-	case !a.edited(s.Template.File) || asset == nil && url == nil:
+	case !a.loaded.differs(s.Template.File) || asset == nil && url == nil:
 		return nil
 	case asset == nil:
 		return s.Manifest.Errorf(url, "no asset of %s publishes its template, so it can't be given a new key", s.Path)

@@ -25,6 +25,19 @@ const (
 	journalName = ".cfnh-journal"
 )
 
+// snapshot has each file's content before any edit, as compact JSON.
+type snapshot map[*assembly.File]string
+
+func takeSnapshot(app *assembly.Assembly) snapshot {
+	s := snapshot{}
+	for _, f := range app.Files() {
+		s[f] = string(f.Root.JSON())
+	}
+	return s
+}
+
+func (s snapshot) differs(f *assembly.File) bool { return s[f] != string(f.Root.JSON()) }
+
 // Changes are the files to write in a folder.
 type Changes struct {
 	Dir    string
