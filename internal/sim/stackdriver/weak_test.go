@@ -143,3 +143,18 @@ func TestWhereAnOutputMayBeRead(t *testing.T) {
 		})
 	}
 }
+
+// The queue is deleted behind its stack's back, since CloudFormation guards an export and the writer a parameter.
+func TestEveryKindOfReferenceCanDangle(t *testing.T) {
+	Run(t, awssim.Options{}, func(b *Bed) {
+		queue := deploy(b, "producer", `
+  Queue: {Type: AWS::SQS::Queue}
+  Parameter: {Type: AWS::SSM::Parameter, Properties: {Name: /queue, Value: !GetAtt Queue.Arn}}
+Outputs: {A: {Value: !GetAtt Queue.Arn, Export: {Name: queue}}}`).PhysicalIDs["Queue"]
+		deploy(b, "consumer", `
+  ByExport: {Type: AWS::SNS::Topic, Properties: {DisplayName: !ImportValue queue}}
+  ByParameter: {Type: AWS::SNS::Topic, Properties: {DisplayName: "{{resolve:ssm:/queue}}"}}`+reading("A", 1))
+		expectEqual(b, fmt.Sprint(b.Driver.Dangling(), b.Driver.In("", East).DeleteByHand("AWS::SQS::Queue", queue)), "[] <nil>")
+		b.ExpectText(fmt.Sprint(b.Driver.Dangling()), "ByExport of stack consumer", "ByParameter of stack consumer", "User of stack consumer", "Outputs.A of stack producer")
+	})
+}
