@@ -66,7 +66,7 @@ func TestAnUpdateThatCantFinishLeavesTimeForItsRollback(t *testing.T) {
 
 func TestWritersThatCantHandOverStopInTimeForTheirRollbacks(t *testing.T) {
 	Run(t, awssim.Options{}, func(b *Bed) {
-		const timeout, each = 40 * time.Second, 50
+		const timeout, each = 2 * time.Minute, 150
 		b.Configure(ExportWriter, East, timeout, nil)
 		b.Break(awssim.Deny, "InvokeFunction")
 		groups := []string{"a", "b", "c", "d"}
