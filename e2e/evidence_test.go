@@ -249,3 +249,14 @@ func TestWithStackReadsDeniedARenameGoesBackToTheValueThatIsHeld(t *testing.T) {
 		expectWorld(b, "/app/a=1 owner:producer hold:consumer; ")
 	})
 }
+
+func TestACleanUpIsKnownThoughItsYoungStackListsNoEventYet(t *testing.T) {
+	Run(t, awssim.Options{EventLag: 3 * time.Second}, func(b *Bed) {
+		hurry(b)
+		producer := b.Stack("producer", East)
+		producer.Deploy(writing(Values{a: "1"}))
+		b.Stack("consumer", West).Deploy(Resources{"Reader": Reader(West, a)})
+		producer.Deploy(Resources{"Queue": Plain("AWS::SQS::Queue", "")})
+		expectWorld(b, "/app/a=1 hold:consumer retired; ")
+	})
+}

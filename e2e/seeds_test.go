@@ -19,7 +19,7 @@ func checkHistories(t *testing.T, history func(*rapid.T)) {
 
 // A seed stands for the same history only while the draws stay as they are, so each also has a story of its own.
 func TestHistoriesThatOnceFailed(t *testing.T) {
-	run := Sampled(t, 4)
+	run := Sampled(t, 7)
 	for _, kept := range []struct {
 		history func(*rapid.T)
 		seed    uint64
@@ -28,6 +28,9 @@ func TestHistoriesThatOnceFailed(t *testing.T) {
 		{exportHistory, 31000010296},  // TestATwinThatRemovesTheLastMarkPutsOneBack
 		{exportHistory, 43000011325},  // TestAmongBareEventsARollbackStopsARepeatThatPassesForIt
 		{exportHistory, 46000400960},  // TestAmongBareEventsAReadersRollbackStopsARepeatThatPassesForIt
+		{exportHistory, 48000186966},  // TestACleanUpIsKnownThoughItsYoungStackListsNoEventYet
+		{exportHistory, 49000000001},  // TestAThrottledTwinDoesNotBringBackWhatTheNextDeployRemoved
+		{exportHistory, 50000064620},  // TestAnUndoLeavesTheValueThatTheNextDeployHasWritten
 		{profileHistory, 41000067161}, // TestARepeatOfAReplacementDoesNotPassForALaterRollback
 		{profileHistory, 44000002016}, // TestTheRetryOfACrashedUndoRemovesItsProfileAfterTheStackHasMovedOn
 	} {

@@ -195,12 +195,13 @@ func (w Writer) ownerTag(declared Declared, owner Owner) map[string]string {
 
 // Overtaken reports whether the step would overturn the work of a request that was sent after this one.
 func (w Writer) Overtaken(step Step) bool {
-	isLater := func(owner Owner) bool {
-		// A cancelled request and its rollback work towards the same end.
-		return owner.Sent.After(w.Me.Sent) && (w.Phase != Cancelled || owner.Purpose != ForRollingBack)
-	}
-	if step.Mine != nil && isLater(*step.Mine) {
+	if step.Mine != nil && w.isOutdatedBy(*step.Mine) {
 		return step.Writes()
 	}
-	return step.Overwrite && slices.ContainsFunc(step.Siblings, isLater)
+	return step.Overwrite && slices.ContainsFunc(step.Siblings, w.isOutdatedBy)
+}
+
+// isOutdatedBy reports whether a later request wrote the tag. A cancelled request and its rollback work towards the same end.
+func (w Writer) isOutdatedBy(owner Owner) bool {
+	return owner.Sent.After(w.Me.Sent) && (w.Phase != Cancelled || owner.Purpose != ForRollingBack)
 }

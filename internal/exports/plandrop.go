@@ -22,6 +22,9 @@ func (w Writer) VersionToRestore(declared Declared, seen *Observed) int64 {
 	switch {
 	case declared.Change != Dropped || !seen.Exists || seen.Secure() || !w.givesBack(seen):
 		return 0
+	case w.Phase == Cancelled && slices.ContainsFunc(slices.Concat(seen.Siblings, seen.Rivals), w.isOutdatedBy):
+		// The value is another writer's by now, even if it is the one that this request wrote.
+		return 0
 	case !w.Phase.Undoes() && slices.ContainsFunc(seen.Holders, seen.mayHaveTakenMyValue):
 		return 0
 	case seen.Mine != nil && !seen.takenSince(seen.Mine.Since):

@@ -124,7 +124,8 @@ func (w *watch) classify(ctx context.Context) (Verdict, error) {
 	evidence := Evidence{Events: events}
 	verdict := Classify(d, evidence)
 	mayBeNested := verdict.Kind == StackDelete && w.Kind == ""
-	if eventsErr == nil && !mayBeNested {
+	// Every stack has events, so a list without any is lagging.
+	if len(events) > 0 && !mayBeNested {
 		return verdict, nil
 	}
 
@@ -154,7 +155,8 @@ func (w *watch) stopped() error {
 func (w *watch) beforeWrite(ctx context.Context, oldest time.Duration) error {
 	defer w.lock()()
 	if w.writing {
-		oldest = lease
+		// The lease grows with the request: the twin of a short one must not write on into the next deploy.
+		oldest = min(max(time.Since(w.Arrived)/2, freshLook), lease)
 	}
 	wasGone := w.Standing.resourceIsGone()
 	if w.stopped() == nil && time.Since(w.LastLook) >= oldest {
