@@ -45,6 +45,20 @@ linters:
           deny:
             - {pkg: github.com/cfnhandlers/cfnhandlers/internal/sim, desc: the test rig is not part of the product}
             - {pkg: github.com/cfnhandlers/cfnhandlers/internal/dev, desc: release tools are not part of the product}
+        keep:
+          files: ["**/internal/cli/keep/**", "!$test"]
+          deny:
+            - {pkg: github.com/cfnhandlers/cfnhandlers/internal/cli/check, desc: keep and check share only the forecast}
+        check:
+          files: ["**/internal/cli/check/**", "!$test"]
+          deny:
+            - {pkg: github.com/cfnhandlers/cfnhandlers/internal/cli/keep, desc: keep and check share only the forecast}
+        forecast:
+          files: ["**/internal/cli/forecast/**", "**/internal/cli/deployed/**", "!$test"]
+          deny:
+            - {pkg: github.com/cfnhandlers/cfnhandlers/internal/cli/check, desc: reading and forecasting know nothing of who decides}
+            - {pkg: github.com/cfnhandlers/cfnhandlers/internal/cli/keep, desc: reading and forecasting know nothing of who decides}
+            - {pkg: github.com/cfnhandlers/cfnhandlers/internal/cli/gc, desc: reading and forecasting know nothing of who decides}
         eks:
           files: ["**/internal/resource/**", "**/internal/lifecycle/**", "**/internal/exports/**", "**/internal/aws/**", "!**/internal/resource/fargateprofile/**", "!$test"]
           deny:

@@ -12,6 +12,7 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/adopt"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/cdkcli"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/keep"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/target"
 )
 
@@ -54,7 +55,7 @@ func (a *app) adoptSynthesized(ctx context.Context, dir string, flags adoptFlags
 		return errors.Join(err, barAll(dir))
 	}
 	if err == nil && flags.keep.enabled && cdk.Purpose == cdkcli.Destroys && !loaded.MissingContext {
-		return run.guard(ctx, loaded, cdk)
+		return a.guard(ctx, run, loaded, cdk)
 	}
 	return err
 }
@@ -135,17 +136,24 @@ func (a *app) prepareInPassing(ctx context.Context, loaded *assembly.Assembly, f
 	return fresh, plan, err
 }
 
-// guard lets the whole app be destroyed whatever state it is in.
-func (r keepRun) guard(ctx context.Context, loaded *assembly.Assembly, cdk cdkcli.Command) error {
+// guard lets the whole app be destroyed whatever state it is in, unless a stack outside it is known to use it.
+func (a *app) guard(ctx context.Context, run keepRun, loaded *assembly.Assembly, cdk cdkcli.Command) error {
 	doomed, sure := cdk.Doomed(loaded)
-	switch {
-	case !sure:
+	if !sure {
 		return fmt.Errorf("can't tell which stacks %q selects, and so whether others use them; name them, or use * and {a,b}", cdk.Patterns)
-	case len(doomed) == 0, len(doomed) == len(loaded.Stacks) && !cdk.Exclusively:
-		return nil
-	default:
-		return r.guardDestroy(ctx, loaded, doomed)
 	}
+	if len(doomed) == 0 {
+		return nil
+	}
+	notes, err := run.guardDestroy(ctx, loaded, doomed)
+	for _, note := range notes {
+		a.say("%s", note)
+	}
+	if _, isInUse := errors.AsType[keep.Stops](err); err != nil && !isInUse && len(doomed) == len(loaded.Stacks) {
+		a.note(err.Error())
+		return nil
+	}
+	return err
 }
 
 // barAll bars an assembly that couldn't be adopted.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,29 +67,46 @@ func (a *app) keepRun(flags keepFlags) keepRun {
 	}}
 }
 
+func (r keepRun) options() keep.Options {
+	return keep.Options{Deploy: r.deploy, AllowReplace: r.allowReplace, OriginalTexts: r.originalTexts, Deploying: r.deploying}
+}
+
 // decide keeps what is in use.
 func (r keepRun) decide(ctx context.Context, e *adopt.Editor) error {
-	for word, ref := range r.deploy.Stacks {
-		for _, s := range e.Assembly.Stacks {
-			if s.KnownAs(word) {
-				s.Name, s.Region, s.Named = cmp.Or(ref.Name, s.Name), cmp.Or(ref.Region, s.Region), true
-			}
-		}
-	}
 	account, err := r.account(ctx)
 	if err != nil {
 		return err
 	}
-	return keep.Pass(ctx, account, keep.Options{Region: r.deploy.Region, Parameters: r.deploy.Parameters, AllowReplace: r.allowReplace, Deploying: r.deploying})(e)
+	plan, err := keep.Decide(ctx, e.Assembly, account, r.options())
+	if err != nil {
+		return err
+	}
+	for _, line := range plan.Lines() {
+		e.Note("%s", line)
+	}
+	for _, measured := range plan.ValueBytes {
+		e.SetValueBytes(measured.Producer, measured.Export, measured.Bytes)
+	}
+	return nil
 }
 
 // order only puts consumers after their producers, and makes no call.
-func (r keepRun) order(*adopt.Editor) error { return nil }
+func (r keepRun) order(e *adopt.Editor) error { return keep.Order(e.Assembly, r.options()) }
 
 // asWritten adds nothing that isn't deployed already.
-func (r keepRun) asWritten(context.Context, *adopt.Editor) error { return nil }
+func (r keepRun) asWritten(ctx context.Context, e *adopt.Editor) error {
+	account, err := r.account(ctx)
+	if err != nil {
+		return err
+	}
+	return keep.AsWritten(ctx, e.Assembly, account, r.options())
+}
 
 // guardDestroy stops a destroy that would delete what another stack uses.
-func (r keepRun) guardDestroy(context.Context, *assembly.Assembly, map[*assembly.Stack]bool) error {
-	return nil
+func (r keepRun) guardDestroy(ctx context.Context, app *assembly.Assembly, doomed map[*assembly.Stack]bool) (notes []string, err error) {
+	account, err := r.account(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return keep.GuardDestroy(ctx, app, account, r.options(), func(s *assembly.Stack) bool { return doomed[s] })
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 )
 
 // program answers each line of JSON with another, until the test ends.
@@ -74,33 +74,33 @@ type differ struct{ program }
 func startDiffer(t *testing.T) differ { return differ{start(t, tools.Node(t, "testdata/diff.js"))} }
 
 // fates says what an edit does to the id of each resource. It leaves out those that keep theirs.
-func (d differ) fates(t *testing.T, before, after *template.Node) map[string]check.Fate {
+func (d differ) fates(t *testing.T, before, after *template.Node) map[string]forecast.Fate {
 	t.Helper()
 	var impacts map[string]string
 	must(t, d.questions.Encode([]*template.Node{before, after}))
 	must(t, d.answers.Decode(&impacts))
-	fates := map[string]check.Fate{}
+	fates := map[string]forecast.Fate{}
 	for logicalID, impact := range impacts {
 		switch impact {
 		case "WILL_REPLACE", "WILL_DESTROY", "WILL_ORPHAN":
-			fates[logicalID] = check.Changed
+			fates[logicalID] = forecast.Changed
 		case "MAY_REPLACE":
-			fates[logicalID] = check.MaybeChanged
+			fates[logicalID] = forecast.MaybeChanged
 		}
 	}
 	return fates
 }
 
 // foreseen returns what check says of each output, by its key.
-func foreseen(t *testing.T, before, after *template.Node) map[string]check.Fate {
+func foreseen(t *testing.T, before, after *template.Node) map[string]forecast.Fate {
 	t.Helper()
 	app := func(root *template.Node) *assembly.Assembly {
 		file := &assembly.File{Name: "app.json", Location: "app.json", Root: root}
 		return &assembly.Assembly{Bare: true, Stacks: []*assembly.Stack{{Name: "app", Path: "app", Template: &assembly.Template{File: file}}}}
 	}
-	analysis, err := check.Analyze(t.Context(), app(after), deployed.InAssembly(app(before)), check.Options{Region: "us-east-1"})
+	analysis, err := forecast.Of(t.Context(), app(after), deployed.InAssembly(app(before)), forecast.Options{Options: deployed.Options{Region: "us-east-1"}})
 	must(t, err)
-	fates := map[string]check.Fate{}
+	fates := map[string]forecast.Fate{}
 	for _, e := range analysis.Exports {
 		if e.Via == model.Output && e.Before != nil {
 			fates[e.Before.OutputKey] = e.Fate
@@ -109,21 +109,21 @@ func foreseen(t *testing.T, before, after *template.Node) map[string]check.Fate 
 	return fates
 }
 
-var fateNames = map[check.Fate]string{check.Unchanged: "unchanged", check.MaybeChanged: "maybe changed", check.Changed: "changed"}
+var fateNames = map[forecast.Fate]string{forecast.Unchanged: "unchanged", forecast.MaybeChanged: "maybe changed", forecast.Changed: "changed"}
 
 // tally counts how check's answers compare with the judges'.
 type tally struct{ answers, changes, needlessDoubts int }
 
 // add fails the test on a silent miss, and on a sure alarm that is false.
-func (c *tally) add(t *testing.T, what string, got, want check.Fate) {
+func (c *tally) add(t *testing.T, what string, got, want forecast.Fate) {
 	t.Helper()
 	c.answers++
 	switch {
-	case got == check.Unchanged && want != check.Unchanged, got == check.Changed && want == check.Unchanged:
+	case got == forecast.Unchanged && want != forecast.Unchanged, got == forecast.Changed && want == forecast.Unchanged:
 		t.Errorf("%s: check says %s, and the judges say %s", what, fateNames[got], fateNames[want])
-	case want != check.Unchanged:
+	case want != forecast.Unchanged:
 		c.changes++
-	case got == check.MaybeChanged:
+	case got == forecast.MaybeChanged:
 		c.needlessDoubts++
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
@@ -58,6 +59,7 @@ func descriptionOf(s types.Stack) Description {
 		Stack: Stack{
 			ID: aws.ToString(s.StackId), Status: s.StackStatus, RootID: aws.ToString(s.RootId),
 			Changed: aws.ToTime(cmp.Or(s.LastUpdatedTime, s.CreationTime)),
+			Express: s.DeploymentConfig != nil && s.DeploymentConfig.Mode == types.DeploymentConfigModeExpress,
 		},
 		Name: aws.ToString(s.StackName), Alias: aws.ToString(s.AliasName),
 		Parameters: map[string]string{}, Resolved: map[string]string{}, Outputs: map[string]string{},
@@ -86,6 +88,31 @@ func (c *Client) OriginalTemplate(ctx context.Context, ref Ref) ([]byte, error) 
 		return nil, explain(err, "GetTemplate", ref)
 	}
 	return []byte(aws.ToString(out.TemplateBody)), nil
+}
+
+// Resource is one of a stack's resources.
+type Resource struct {
+	Type, PhysicalID string
+	// Changed is when it was last created, updated or replaced.
+	Changed time.Time
+}
+
+// Resources returns those of a stack's resources that exist, by logical id.
+func (c *Client) Resources(ctx context.Context, stack Ref) (map[string]Resource, error) {
+	all := map[string]Resource{}
+	pages := cloudformation.NewListStackResourcesPaginator(c.in(stack.Region), &cloudformation.ListStackResourcesInput{StackName: new(cmp.Or(stack.ID, stack.Name))})
+	for pages.HasMorePages() {
+		out, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, explain(err, "ListStackResources", stack)
+		}
+		for _, r := range out.StackResourceSummaries {
+			if r.ResourceStatus != types.ResourceStatusDeleteComplete && r.ResourceStatus != types.ResourceStatusDeleteSkipped {
+				all[aws.ToString(r.LogicalResourceId)] = Resource{aws.ToString(r.ResourceType), aws.ToString(r.PhysicalResourceId), aws.ToTime(r.LastUpdatedTimestamp)}
+			}
+		}
+	}
+	return all, nil
 }
 
 // PhysicalID returns the id of one of a stack's resources, or "" if it hasn't been created.

@@ -37,6 +37,8 @@ type Stack struct {
 	RootID string
 	// Changed is when the stack was last updated, or else created.
 	Changed time.Time
+	// Express means that it was last deployed in express mode, and so can't be rolled back.
+	Express bool
 }
 
 // Gone reports whether the stack certainly doesn't exist.

@@ -161,6 +161,9 @@ func (s *Stack) Unbar() {
 
 func (s *Stack) barPath() string { return "/" + s.Path + "/cfnh:adopt" }
 
+// IsAfter reports whether the other stack is deployed before this one.
+func (s *Stack) IsAfter(other *Stack) bool { return s.needs(other, map[*Stack]bool{}) }
+
 func (s *Stack) needs(other *Stack, seen map[*Stack]bool) bool {
 	if seen[s] {
 		return false

@@ -21,13 +21,20 @@ const (
 	// Output has the record's digest. New Metadata alone is no update to CloudFormation, and a new output is.
 	// It also shows in DescribeStacks which stacks have a record. Version 1 has no such output.
 	Output = "CfnhKept"
+	// ReleaseOutput makes an update of a template that only gets the same value in another way.
+	ReleaseOutput = "CfnhReleases"
 
 	version = "2"
 )
 
+// IsOwnOutput reports whether an output is one of those two, which no stack reads.
+func IsOwnOutput(key string) bool { return key == Output || key == ReleaseOutput }
+
 // Record is all that a stack remembers.
 type Record struct {
-	Pins     []*Pin     `json:"pins,omitempty"`
+	Pins []*Pin `json:"pins,omitempty"`
+	// PutBack are the exports that the app has dropped, and that need no pin.
+	PutBack  []Export   `json:"putBack,omitempty"`
 	Readers  []Reader   `json:"readers,omitempty"`
 	Retained []Retained `json:"retained,omitempty"`
 }
@@ -76,6 +83,12 @@ type Reader struct {
 	Roles   []string `json:"roles,omitempty"`
 }
 
+// Add notes more outputs and roles.
+func (r *Reader) Add(outputs, roles []string) {
+	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
+	r.Outputs, r.Roles = union(r.Outputs, outputs), union(r.Roles, roles)
+}
+
 // Retained is a resource that a deploy may leave behind for our sake.
 // It has been left behind once its stack no longer has that physical id.
 type Retained struct {
@@ -87,8 +100,13 @@ type Retained struct {
 	Identifier ID `json:"identifier,omitempty"`
 	// AttachedTo is the physical id of the resource that it belongs to. It stays while that is recorded and stays.
 	AttachedTo ID `json:"attachedTo,omitempty"`
-	// Needs are the physical ids of the recorded resources that it names, which can only be deleted after it.
+	// Needs are the physical ids of the resources that it names. Those that are recorded can only be deleted after it.
 	Needs []ID `json:"needs,omitempty"`
+}
+
+// Is reports whether two entries are for the same resource.
+func (r Retained) Is(other Retained) bool {
+	return r.Type == other.Type && r.PhysicalID == other.PhysicalID && r.Identifier == other.Identifier
 }
 
 // ID is stored with percent escapes, because GetTemplate loses every character outside ASCII.
@@ -117,8 +135,13 @@ func (id *ID) UnmarshalText(text []byte) error {
 // Marker returns the logical id of the placeholder resource that goes with each Retain that we add.
 // A rollback takes the record away with its template, but the marker stays in the stack's events.
 func Marker(logicalID string) string {
-	return fmt.Sprintf("CfnhRetains%.200s%.4X", logicalID, sha256.Sum256([]byte(logicalID)))
+	return fmt.Sprintf("%s%.200s%.4X", markerPrefix, logicalID, sha256.Sum256([]byte(logicalID)))
 }
+
+const markerPrefix = "CfnhRetains"
+
+// IsMarker reports whether a logical id is that of a [Marker].
+func IsMarker(logicalID string) bool { return strings.HasPrefix(logicalID, markerPrefix) }
 
 // MarkerType creates nothing, and needs no permission.
 const MarkerType = "AWS::CloudFormation::WaitConditionHandle"
@@ -168,7 +191,7 @@ func retainedByPins(pins []*Pin) (all []Retained) {
 }
 
 // IsEmpty reports whether there is nothing to remember.
-func (r Record) IsEmpty() bool { return len(r.Pins)+len(r.Readers)+len(r.Retained) == 0 }
+func (r Record) IsEmpty() bool { return len(r.Pins)+len(r.PutBack)+len(r.Readers)+len(r.Retained) == 0 }
 
 // Encode returns the entry for the template's Metadata, and the one for its Outputs.
 func (r Record) Encode() (metadata, output *template.Node, err error) {

@@ -6,22 +6,9 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 )
 
-// Mechanism is a way for one stack to read from another.
-type Mechanism int
-
-const (
-	// Parameter is a writer and a reader, with Parameter Store between them.
-	Parameter Mechanism = iota
-	// Native is an output's Export and Fn::ImportValue.
-	Native
-	// Output is Fn::GetStackOutput, CDK's weak reference, which holds nothing.
-	Output
-)
-
 // Link names a value that crosses stacks.
 type Link struct {
-	Via Mechanism
-	// Name is STACK/KEY for an [Output].
+	Kind *Kind
 	Name string
 	// Region and Account are "" if they aren't known.
 	Region, Account string
@@ -42,28 +29,41 @@ func (l Link) Meets(other Link) bool {
 	return agree(l.Region, other.Region) && agree(l.Account, other.Account)
 }
 
-// is reports whether two links may be the same value.
-func (l Link) is(other Link) bool { return l.anywhere() == other.anywhere() && l.Meets(other) }
+// Is reports whether two links may be the same value.
+func (l Link) Is(other Link) bool { return l.anywhere() == other.anywhere() && l.Meets(other) }
+
+// Second returns the export's further name with that number, under which a new value is offered while this one is held.
+func (l Link) Second(number int) Link {
+	l.Name = l.Kind.SecondName(l.Name, number)
+	return l
+}
 
 // Declaration is a link as its producer's template declares it.
 type Declaration struct {
 	Link
 	Template *Template
 	Value    *template.Node
-	// OutputKey is "" for a [Parameter], and Writer is nil for any other.
+	// Site is the path to the value.
+	Site []string
+	// The value is either an output's, or one of a writer's.
 	OutputKey string
 	Writer    *Writer
+	// NameExpression is set if the name may be computed.
+	NameExpression *template.Node
 }
 
 // Stack returns the producer.
 func (d *Declaration) Stack() *Stack { return d.Template.Stack }
 
-// NameExpression returns the name of a [Native] export as it is written, and nil for any other.
-func (d *Declaration) NameExpression() *template.Node {
-	if d.Via != Native {
-		return nil
+// Written returns the value as the template has it before any macro. It is nil if a macro makes the export.
+func (d *Declaration) Written() *template.Node { return d.Template.File.Root.At(d.Site) }
+
+// Twins returns all that is declared at the same site, as an output can be read both by its key and by its export's name.
+func (d *Declaration) Twins() []*Declaration {
+	if d.OutputKey == "" {
+		return []*Declaration{d}
 	}
-	return d.Template.Root.Get("Outputs", d.OutputKey, "Export", "Name")
+	return d.Template.byOutput[d.OutputKey]
 }
 
 // Condition returns the name of the condition on the declaration's writer or output, or nil.
@@ -83,9 +83,7 @@ type indexed[T any] struct {
 }
 
 func (l Link) anywhere() Link {
-	if l.Via == Parameter {
-		l.Name = strings.TrimPrefix(l.Name, "/") // "a" and "/a" are one parameter
-	}
+	l.Name = strings.TrimPrefix(l.Name, "/") // "a" and "/a" are one parameter
 	l.Region, l.Account = "", ""
 	return l
 }

@@ -2,12 +2,11 @@ package model
 
 import (
 	"fmt"
+	"iter"
 	"regexp"
-	"slices"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
-	"github.com/cfnhandlers/cfnhandlers/internal/resource/catalogue"
 )
 
 // mostTemplates is CloudFormation's limit on the resources that one operation on nested stacks may touch.
@@ -31,7 +30,8 @@ func (s *Stack) Read(file *assembly.Template, inputs Inputs) error {
 	s.MayExportMore = false
 	s.byPath = map[string]*Template{}
 	s.used = Index[Link]{}
-	s.unreadImports = map[Mechanism]bool{}
+	s.unreadImports = map[*Kind]bool{}
+	s.roles = Index[string]{}
 	return s.add(&Template{File: file, Assumed: inputs.Assumed}, inputs)
 }
 
@@ -46,6 +46,7 @@ func (s *Stack) add(t *Template, inputs Inputs) error {
 	t.Nested = map[string]*Template{}
 	t.Writers = map[string]*Writer{}
 	t.Resources = map[string]*template.Node{}
+	t.byOutput = map[string][]*Declaration{}
 	t.readParameters(inputs)
 	t.reuseExpansion()
 	for logicalID, resource := range t.Root.Get("Resources").All() {
@@ -55,19 +56,35 @@ func (s *Stack) add(t *Template, inputs Inputs) error {
 			t.Resources[logicalID] = resource
 		}
 	}
-	for logicalID, resource := range t.Root.Get("Resources").All() {
-		if t.Resources[logicalID] == nil {
-			continue
+	for key, declared := range t.Root.Get("Outputs").All() {
+		if isMacro(key, declared) {
+			t.noteUnreadable(declared, "outputs are expanded by a macro")
 		}
+	}
+	for _, kind := range Kinds {
+		kind.read(t)
+	}
+	for logicalID, resource := range t.presentResources() {
 		t.readImports(resource.Get("Properties"))
-		if err := t.readResource(logicalID, resource, inputs); err != nil {
+		if err := t.readNested(logicalID, resource, inputs); err != nil {
 			return err
 		}
 	}
-	for key, declared := range t.Root.Get("Outputs").All() {
-		t.readOutput(key, declared)
+	for _, declared := range t.presentOutputs() {
+		t.readImports(declared)
 	}
 	return nil
+}
+
+// presentResources ranges over Resources in the template's order.
+func (t *Template) presentResources() iter.Seq2[string, *template.Node] {
+	return func(yield func(string, *template.Node) bool) {
+		for logicalID, resource := range t.Root.Get("Resources").All() {
+			if t.Resources[logicalID] != nil && !yield(logicalID, resource) {
+				return
+			}
+		}
+	}
 }
 
 func (t *Template) readParameters(inputs Inputs) {
@@ -103,30 +120,27 @@ func (t *Template) noteUndecided(at *template.Node, what string) {
 func (t *Template) noteUnreadable(at *template.Node, what string) {
 	t.noteUndecided(at, what)
 	t.Stack.MayExportMore = true
-	t.Stack.unreadImports[Parameter], t.Stack.unreadImports[Native] = true, true
+	for _, kind := range Kinds {
+		t.Stack.unreadImports[kind] = true
+	}
 }
 
-func (t *Template) readResource(logicalID string, resource *template.Node, inputs Inputs) error {
-	properties := resource.Get("Properties")
-	writerProps, readerProps := properties.GetFold("WriterProps"), properties.GetFold("ReaderProps")
-	isNested := assembly.NestedURL(resource) != nil
-	if _, sure := t.present(resource); !sure && (writerProps != nil || isNested) {
+func (t *Template) readNested(logicalID string, resource *template.Node, inputs Inputs) error {
+	if assembly.NestedURL(resource) == nil {
+		return nil
+	}
+	if _, sure := t.present(resource); !sure {
 		t.noteUndecided(resource, "the condition of "+logicalID+" can't be decided")
 	}
-	switch child := t.nestedFile(logicalID, resource); {
-	case writerProps != nil || t.TypeOf(logicalID) == catalogue.ExportWriterType:
-		t.readWriter(logicalID, properties)
-	case readerProps != nil || t.TypeOf(logicalID) == catalogue.ExportReaderType:
-		t.readReader(logicalID, properties)
-	case child != nil:
-		given := properties.Get("Parameters")
-		t.Nested[logicalID] = &Template{File: child, Parent: t, Path: t.Path + "/" + logicalID, Given: given}
-		inputs.Values = t.passedTo(child, given)
-		return t.Stack.add(t.Nested[logicalID], inputs)
-	case isNested:
+	child := t.nestedFile(logicalID, resource)
+	if child == nil {
 		t.noteUnreadable(resource, "the template of the nested stack "+logicalID+" is not in the folder")
+		return nil
 	}
-	return nil
+	given := resource.Get("Properties", "Parameters")
+	t.Nested[logicalID] = &Template{File: child, Parent: t, Path: t.Path + "/" + logicalID, Given: given}
+	inputs.Values = t.passedTo(child, given)
+	return t.Stack.add(t.Nested[logicalID], inputs)
 }
 
 // nestedFile returns a nested stack's template. One that isn't in the folder is the deployed one, if its URL is the same.
@@ -153,85 +167,4 @@ func isImmutable(url *template.Node) bool {
 func (t *Template) NestsUnreadTemplate(logicalID string) bool {
 	url := assembly.NestedURL(t.Resources[logicalID])
 	return url != nil && t.Nested[logicalID] == nil && !isImmutable(url)
-}
-
-func (t *Template) readOutput(key string, declared *template.Node) {
-	if isMacro(key, declared) {
-		t.noteUnreadable(declared, "outputs are expanded by a macro")
-		return
-	}
-	present, sure := t.present(declared)
-	if !present {
-		return
-	}
-	t.readImports(declared)
-	export := func(l Link) {
-		t.Stack.Exports = append(t.Stack.Exports, &Declaration{Link: l, Template: t, Value: declared.Get("Value"), OutputKey: key})
-	}
-	for _, stackName := range []string{t.Stack.Ref.Name, t.Stack.Alias} {
-		if t.Parent == nil && stackName != "" {
-			export(t.link(Output, template.NewString(stackName+"/"+key), t.Stack.Ref.Region))
-		}
-	}
-	if name := declared.Get("Export", "Name"); name != nil {
-		export(t.link(Native, name, t.Stack.Ref.Region))
-		if !sure {
-			t.noteUndecided(declared, "the condition of the export "+key+" can't be decided")
-		}
-	}
-}
-
-func (t *Template) readImports(n *template.Node) {
-	n = t.Chosen(n)
-	if n == nil {
-		return
-	}
-	if l, imports := t.ImportOf(n); imports {
-		t.use(l)
-	}
-	for _, item := range n.Items {
-		t.readImports(item)
-	}
-	for _, value := range n.All() {
-		t.readImports(value)
-	}
-}
-
-// ImportOf returns what a node reads, if it is an Fn::ImportValue or an Fn::GetStackOutput.
-func (t *Template) ImportOf(n *template.Node) (l Link, imports bool) {
-	switch function, argument, _ := n.Intrinsic(); function {
-	case "Fn::ImportValue":
-		return t.link(Native, argument, t.Stack.Ref.Region), true
-	case "Fn::GetStackOutput":
-		producer, _ := t.Text(argument.Get("StackName"))
-		key, _ := t.Text(argument.Get("OutputName"))
-		l = t.link(Output, template.NewString(producer+"/"+key), t.Stack.Ref.Region)
-		if region := argument.Get("Region"); region != nil {
-			l.Region, _ = t.Text(region)
-		}
-		if argument.Get("RoleArn") != nil {
-			l.Account = ""
-		}
-		return l, true
-	default:
-		return Link{}, false
-	}
-}
-
-func (t *Template) link(via Mechanism, name *template.Node, region string) Link {
-	text, known := t.Text(name)
-	if !known {
-		text = string(name.JSON())
-	}
-	return Link{Via: via, Name: text, Region: region, Account: t.Stack.Ref.Account, Computed: !known}
-}
-
-func (t *Template) use(l Link) {
-	s := t.Stack
-	if l.Computed {
-		s.unreadImports[l.Via] = true
-	} else if !slices.Contains(s.used.At(l), l) {
-		s.Uses = append(s.Uses, l)
-		s.used.Add(l, l)
-	}
 }

@@ -5,6 +5,8 @@ package model
 import (
 	"slices"
 
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/stacks"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
@@ -26,8 +28,14 @@ type Stack struct {
 	Previous, Next *Stack
 	// Needs are the stacks that an ordinary deploy finishes first.
 	Needs []*Stack
-	// Status is set on the version about to be deployed, by a live check.
+	// Status is set by a live check.
 	Status stacks.Stack
+	// Home has the partition and account that the stack's pseudo parameters give, if a live check knows them.
+	Home arn.ARN
+	// Unreadable is why the deployed version couldn't be read. Previous is then nil, though there may be one.
+	Unreadable error
+	// PassedOver means that Previous is nil because the deployed version exports nothing, and wasn't read.
+	PassedOver bool
 	// Flattened means that the text came through GetTemplate, which turns each character outside ASCII into "?".
 	Flattened bool
 
@@ -42,8 +50,10 @@ type Stack struct {
 
 	byPath map[string]*Template
 	used   Index[Link]
-	// unreadImports has the mechanisms through which it may import more than Uses says.
-	unreadImports map[Mechanism]bool
+	// roles has, for an import from another account, the name of the role through which it is read.
+	roles Index[string]
+	// unreadImports has the kinds of which it may import more than Uses says.
+	unreadImports map[*Kind]bool
 }
 
 func (s *Stack) String() string { return Describe(s.Ref) }
@@ -78,8 +88,11 @@ func (s *Stack) Follow(previous *Stack) {
 // Imports reports whether the stack is known to import a link. The stack may be nil.
 func (s *Stack) Imports(l Link) bool { return s != nil && len(s.used.At(l)) > 0 }
 
+// RolesFor returns the names of the roles through which the stack reads a link.
+func (s *Stack) RolesFor(l Link) []string { return s.roles.At(l) }
+
 // MayImportMore reports whether the stack has imports of that kind which can't be read.
-func (s *Stack) MayImportMore(via Mechanism) bool { return s != nil && s.unreadImports[via] }
+func (s *Stack) MayImportMore(kind *Kind) bool { return s != nil && s.unreadImports[kind] }
 
 // HasOpenConditions reports whether it has a condition that only the deploy will decide.
 // Exports and Uses then cover both outcomes.

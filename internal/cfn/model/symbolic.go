@@ -25,7 +25,7 @@ func (t *Template) Symbolic(n *template.Node, standIns map[Link]Link) (s Symboli
 		if other, replaced := standIns[l]; replaced {
 			l = other
 		}
-		return template.NewString(fmt.Sprintf("${import %d %s}", l.Via, l)), nil
+		return template.NewString(fmt.Sprintf("${import %s %s}", l.Kind, l)), nil
 	}
 	s.Value, err = template.Scope{
 		Template: t.Root,

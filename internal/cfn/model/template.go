@@ -42,6 +42,8 @@ type Template struct {
 	Resources map[string]*template.Node
 	Writers   map[string]*Writer
 	Readers   []*Reader
+
+	byOutput map[string][]*Declaration
 }
 
 var errUnknown = errors.New("not known before the deploy")
@@ -125,6 +127,10 @@ func (t *Template) lookup(ref template.Reference) (*template.Node, error) {
 	switch {
 	case ref.Name == "AWS::Region":
 		value, known = t.Stack.Ref.Region, t.Stack.Ref.Region != ""
+	case ref.Name == "AWS::AccountId":
+		value, known = t.Stack.Home.AccountID, t.Stack.Home.AccountID != ""
+	case ref.Name == "AWS::Partition":
+		value, known = t.Stack.Home.Partition, t.Stack.Home.Partition != ""
 	case ref.Name == "AWS::StackName":
 		value, known = t.Stack.Ref.Name, t.Parent == nil
 	case known && strings.Contains(t.Root.Get("Parameters", ref.Name, "Type").Str(), "List"):
@@ -150,24 +156,4 @@ func (t *Template) Text(n *template.Node) (text string, known bool) {
 		return "", false
 	}
 	return value.Text, true
-}
-
-// Chosen follows Fn::If where its condition is known. It returns nil for AWS::NoValue.
-func (t *Template) Chosen(n *template.Node) *template.Node {
-	function, argument, _ := n.Intrinsic()
-	if function == "Ref" && argument.Str() == "AWS::NoValue" {
-		return nil
-	}
-	args := argument.List()
-	if function != "Fn::If" || len(args) != 3 {
-		return n
-	}
-	switch holds, err := t.Known().Condition(args[0]); {
-	case err != nil:
-		return n
-	case holds:
-		return t.Chosen(args[1])
-	default:
-		return t.Chosen(args[2])
-	}
 }

@@ -62,7 +62,11 @@ func (x *expansion) addUnmapped(root *template.Node) {
 	for _, read := range root.References() {
 		if !declared[read.Name] && !strings.HasPrefix(read.Name, "AWS::") {
 			declared[read.Name] = true
-			x.add(read.Name, mapOf("Type", template.NewString(UnmappedType), "Properties", x.sourcesOf(read.Name)))
+			sources, logicalIDs := x.sourcesOf(read.Name), template.NewList()
+			for logicalID := range sources.All() {
+				logicalIDs.Items = append(logicalIDs.Items, template.NewString(logicalID))
+			}
+			x.add(read.Name, mapOf("Type", template.NewString(UnmappedType), "Properties", sources).Set(GeneratedBy, logicalIDs))
 		}
 	}
 }

@@ -27,6 +27,9 @@ const (
 	ReplacedByText = "SAM::ReplacedByText"
 )
 
+// GeneratedBy is the attribute of a generated resource that lists the logical ids of SAM's resources behind it.
+const GeneratedBy = "SAM::GeneratedBy"
+
 // Expand returns the template with native resources in place of SAM's. It leaves root as it is.
 func Expand(root *template.Node) *template.Node {
 	resources := root.Get("Resources")
@@ -138,24 +141,25 @@ func withImplicitAPIs(resources *template.Node) *template.Node {
 		{"Api", "RestApiId", "ServerlessRestApi", "Prod"},
 		{"HttpApi", "ApiId", "ServerlessHttpApi", defaultStage},
 	} {
-		if resources.Get(implicit.logicalID) == nil && hasEventWithout(resources, implicit.kind, implicit.property) {
+		if users := withEventWithout(resources, implicit.kind, implicit.property); resources.Get(implicit.logicalID) == nil && len(users) > 0 {
 			properties := template.NewMap().Set("StageName", template.NewString(implicit.stage))
-			resources.Set(implicit.logicalID, mapOf("Type", template.NewString(typePrefix+implicit.kind), "Properties", properties))
+			api := mapOf("Type", template.NewString(typePrefix+implicit.kind), "Properties", properties)
+			resources.Set(implicit.logicalID, api.Set(GeneratedBy, template.NewList(users...)))
 		}
 	}
 	return resources
 }
 
-// hasEventWithout reports whether one of SAM's resources has an event of that kind which lacks the property.
-func hasEventWithout(resources *template.Node, kind, property string) bool {
-	for _, resource := range resources.All() {
+// withEventWithout returns the logical ids of SAM's resources that have an event of that kind which lacks the property.
+func withEventWithout(resources *template.Node, kind, property string) (logicalIDs []*template.Node) {
+	for logicalID, resource := range resources.All() {
 		for _, event := range resource.Get("Properties", "Events").All() {
 			if isSAM(resource) && event.Get("Type").Str() == kind && event.Get("Properties", property) == nil {
-				return true
+				logicalIDs = append(logicalIDs, template.NewString(logicalID))
 			}
 		}
 	}
-	return false
+	return logicalIDs
 }
 
 // mapOf returns a map of two entries, less those that are nil.

@@ -51,6 +51,7 @@ func (d *declared) rename(from, to string) {
 // generate adds a resource, which templates may call ID.shorthand if that isn't "".
 func (d *declared) generate(logicalID, shorthand, kind string, properties *template.Node) *template.Node {
 	resource := only(d.resource, "Condition", "DeletionPolicy", "UpdateReplacePolicy")
+	resource.Set(GeneratedBy, template.NewString(d.id))
 	d.add(logicalID, resource.Set("Type", template.NewString(kind)).Set("Properties", properties))
 	if shorthand != "" {
 		d.shorthands[d.id+"."+shorthand] = logicalID

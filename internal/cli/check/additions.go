@@ -6,6 +6,7 @@ import (
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 	"github.com/cfnhandlers/cfnhandlers/internal/exports"
 )
@@ -13,22 +14,22 @@ import (
 const freeTheName = "Use other names, or remove the exports there in an earlier deploy."
 
 // checkAddition looks for whoever has a new export's name already.
-func (j *judge) checkAddition(e *Export) {
+func (j *judge) checkAddition(e *forecast.Export) {
 	owners := j.ownersOf(e)
 	for _, owner := range owners {
 		j.checkOwner(e, owner)
 	}
-	if len(owners) > 0 || e.stored == nil || !e.stored.Exists {
+	if len(owners) > 0 || e.Stored == nil || !e.Stored.Exists {
 		return
 	}
 	// The parameter exists and no other stack owns it. If the writer may take it over, that can change it under its holders.
-	if refused := j.checkForeign(e); !refused && e.change.Difference != compare.Same {
+	if refused := j.checkForeign(e); !refused && e.Change.Difference != compare.Same {
 		j.checkHolds(e)
 	}
 }
 
 // checkForeign reports a parameter that isn't the writer's to write, whoever holds it.
-func (j *judge) checkForeign(e *Export) (refused bool) {
+func (j *judge) checkForeign(e *forecast.Export) (refused bool) {
 	step := j.plan(e, nil)
 	finding := report.Finding{Code: report.NameTaken}
 	switch step.Refusal {
@@ -42,15 +43,15 @@ func (j *judge) checkForeign(e *Export) (refused bool) {
 		finding.Fix = "Use other names, or delete the parameters."
 	}
 	// A name that the writer has already is refused only if its value changes.
-	j.refuseIfSure(e.Producer, e.Fate != MaybeChanged, finding, e.String())
+	j.refuseIfSure(e.Producer, e.Fate != forecast.MaybeChanged, finding, e.String())
 	return true
 }
 
 // ownersOf returns the other templates' stacks that export the name now, or else one that is about to.
-func (j *judge) ownersOf(e *Export) (owners []Holder) {
+func (j *judge) ownersOf(e *forecast.Export) (owners []forecast.Holder) {
 	for _, d := range j.Comparison.Before.At(e.Link) {
 		if d.Region == e.Region && d.Template != e.Producer.Previous.At(e.After.Template.Path) {
-			owners = append(owners, holderOf(d.Stack()))
+			owners = append(owners, forecast.HolderOf(d.Stack()))
 		}
 	}
 	if len(owners) > 0 {
@@ -58,18 +59,18 @@ func (j *judge) ownersOf(e *Export) (owners []Holder) {
 	}
 	for _, d := range j.Comparison.After.At(e.Link) {
 		if rival := d.Stack(); d.Region == e.Region && d.Template != e.After.Template && !j.skipped[rival] {
-			return []Holder{{Ref: rival.Ref, Label: rival.String(), Next: rival}}
+			return []forecast.Holder{{Ref: rival.Ref, Label: rival.String(), Next: rival}}
 		}
 	}
-	for _, ref := range e.claims.Owners {
-		if owner := j.holderAt(ref, e.Link); owner.Next != e.Producer {
+	for _, ref := range e.Claims.Owners {
+		if owner := j.HolderAt(ref, e.Link); owner.Next != e.Producer {
 			owners = append(owners, owner)
 		}
 	}
 	return owners
 }
 
-func (j *judge) checkOwner(e *Export, owner Holder) {
+func (j *judge) checkOwner(e *forecast.Export, owner forecast.Holder) {
 	title := fmt.Sprintf("%s exports names that belong to %s", e.Producer, owner.Label)
 	keeps := slices.ContainsFunc(j.Comparison.After.At(e.Link), func(d *model.Declaration) bool { return d.Stack() == owner.Next })
 	if owner.Next == nil || keeps {
@@ -120,7 +121,7 @@ func missingImport(s *model.Stack) report.Finding {
 func (j *judge) checkWait(consumer *model.Stack, d *model.Declaration) {
 	producer := d.Stack()
 	fate, getsNewValue := j.schedule.newValues[d]
-	if !getsNewValue || producer == consumer || j.skipped[producer] && fate != Added {
+	if !getsNewValue || producer == consumer || j.skipped[producer] && fate != forecast.Added {
 		return
 	}
 	finding := report.Finding{

@@ -7,11 +7,12 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/awsclient"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 )
 
 // checkBehind warns of holders that still have an earlier value, and that this deploy doesn't bring up to date.
-func (j *judge) checkBehind(e *Export) {
+func (j *judge) checkBehind(e *forecast.Export) {
 	for _, h := range e.Holders {
 		if !h.Behind {
 			continue
@@ -36,12 +37,12 @@ func (j *judge) checkBehind(e *Export) {
 
 // checkBehindOutsiders is checkBehind for what the app imports from stacks outside it.
 func (j *judge) checkBehindOutsiders(ctx context.Context) error {
-	var imported []*Export
+	var imported []*forecast.Export
 	for _, s := range j.Stacks {
 		for _, l := range s.Uses {
 			// Nobody can be behind a parameter that has only ever had one value.
 			if found := j.imported[l]; found != nil && found.Version > 1 && len(j.Comparison.Before.At(l)) == 0 {
-				imported = append(imported, &Export{Link: l})
+				imported = append(imported, &forecast.Export{Link: l})
 			}
 		}
 	}
@@ -50,7 +51,7 @@ func (j *judge) checkBehindOutsiders(ctx context.Context) error {
 		return err
 	}
 	for _, e := range imported {
-		e.Holders = slices.DeleteFunc(e.Holders, func(h Holder) bool { return h.Next == nil })
+		e.Holders = slices.DeleteFunc(e.Holders, func(h forecast.Holder) bool { return h.Next == nil })
 		j.checkBehind(e)
 	}
 	return nil

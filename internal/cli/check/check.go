@@ -1,8 +1,7 @@
 // Package check foresees what a deploy would do to the references between
 // stacks, and finds the order in which it works. It changes nothing.
 //
-// Package deployed and package model read both sides, package compare sets them
-// side by side, [Analyze] makes a value of that, and [Run] judges it for package report.
+// [Run] judges a forecast, for package report.
 package check
 
 import (
@@ -14,6 +13,7 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 )
 
 // Options says which deploy is meant, and what to report of it.
@@ -28,8 +28,6 @@ type Options struct {
 	Only []string
 	// Ignore has the findings that don't count.
 	Ignore []Exception
-	// ChangesOnly spares [Analyze] the calls for the holders of unchanged exports.
-	ChangesOnly bool
 }
 
 // Exception is a kind of finding to ignore, for the stacks that match Stack, or for all if that is "".
@@ -44,7 +42,7 @@ func (o Options) forSource() deployed.Options {
 
 // Run checks a deploy of an assembly over what is deployed.
 func Run(ctx context.Context, next *assembly.Assembly, source deployed.Source, options Options) (*report.Report, error) {
-	analysis, err := Analyze(ctx, next, source, options)
+	analysis, err := forecast.Of(ctx, next, source, forecast.Options{Options: options.forSource()})
 	if err != nil {
 		return nil, err
 	}

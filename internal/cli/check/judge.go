@@ -8,12 +8,13 @@ import (
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 	"github.com/cfnhandlers/cfnhandlers/internal/exports"
 )
 
 // judge turns an analysis into findings, and into the order that they call for.
 type judge struct {
-	*Analysis
+	*forecast.Forecast
 	options Options
 	// skipped are the stacks that --only leaves as they are deployed.
 	skipped map[*model.Stack]bool
@@ -25,8 +26,8 @@ type judge struct {
 	report   report.Report
 }
 
-func newJudge(ctx context.Context, a *Analysis, options Options) (*judge, error) {
-	j := &judge{Analysis: a, options: options, skipped: map[*model.Stack]bool{}, changing: map[*model.Stack]bool{}}
+func newJudge(ctx context.Context, a *forecast.Forecast, options Options) (*judge, error) {
+	j := &judge{Forecast: a, options: options, skipped: map[*model.Stack]bool{}, changing: map[*model.Stack]bool{}}
 	for _, pattern := range options.Only {
 		if !slices.ContainsFunc(a.Stacks, func(s *model.Stack) bool { return matches(s, pattern) }) {
 			return nil, fmt.Errorf("--only %s: no stack has that name or path", pattern)
@@ -39,7 +40,7 @@ func newJudge(ctx context.Context, a *Analysis, options Options) (*judge, error)
 		uses = append(uses, s.Uses...)
 	}
 	j.schedule = newSchedule(j.skipped)
-	imported, err := a.source.Parameters(ctx, uses)
+	imported, err := a.Source.Parameters(ctx, uses)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +63,7 @@ func matches(s *model.Stack, pattern string) bool {
 
 func (j *judge) run(ctx context.Context) (*report.Report, error) {
 	for _, e := range j.Exports {
-		if e.After != nil && e.Fate != Unchanged {
+		if e.After != nil && e.Fate != forecast.Unchanged {
 			j.schedule.newValues[e.After] = e.Fate
 		}
 		if !j.skipped[e.Producer] {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 )
 
 // edge says that one stack must be deployed before another.
@@ -18,7 +19,7 @@ type schedule struct {
 	// awaited has the first stack of each edge.
 	awaited map[*model.Stack]bool
 	// newValues has the exports that are new, or may get a new value.
-	newValues map[*model.Declaration]Fate
+	newValues map[*model.Declaration]forecast.Fate
 	// ancestors remembers, for each stack, all that an ordinary deploy finishes before it.
 	ancestors map[*model.Stack]map[*model.Stack]bool
 	skipped   map[*model.Stack]bool
@@ -32,7 +33,7 @@ func newSchedule(skipped map[*model.Stack]bool) schedule {
 	return schedule{
 		releasing: map[edge]bool{},
 		awaited:   map[*model.Stack]bool{},
-		newValues: map[*model.Declaration]Fate{},
+		newValues: map[*model.Declaration]forecast.Fate{},
 		ancestors: map[*model.Stack]map[*model.Stack]bool{},
 		skipped:   skipped,
 	}

@@ -18,7 +18,7 @@ func (j *judge) checkOutsideExports(ctx context.Context, s *model.Stack) error {
 	if len(exported)+len(imported) == 0 || s.NamedByFile && s.Status.Gone() {
 		return nil
 	}
-	exporters, err := j.source.NativeExports(ctx, s)
+	exporters, err := j.Source.NativeExports(ctx, s)
 	if awsclient.Denied(err) {
 		j.add(s, report.Finding{
 			Code: report.ExportsNotListed, Severity: report.Note, Title: s.String() + " has new native exports or imports, which weren't looked up",
@@ -37,7 +37,7 @@ func (j *judge) checkOutsideExports(ctx context.Context, s *model.Stack) error {
 // newNativeNames returns the names that a stack starts to export or import, less those that the app's own templates explain.
 func (j *judge) newNativeNames(s *model.Stack) (exported, imported []string) {
 	isUnexplained := func(l model.Link) bool {
-		return l.Via == model.Native && !l.Computed && len(j.Comparison.Before.At(l)) == 0
+		return l.Kind == model.Native && !l.Computed && len(j.Comparison.Before.At(l)) == 0
 	}
 	for _, d := range s.Exports {
 		if isUnexplained(d.Link) {
@@ -58,7 +58,7 @@ func (j *judge) checkNamesAreFree(s *model.Stack, names []string, exporters map[
 		if !taken {
 			continue
 		}
-		owner := j.holderAt(exporter, model.Link{Account: s.Ref.Account})
+		owner := j.HolderAt(exporter, model.Link{Account: s.Ref.Account})
 		if owner.Next == s {
 			continue
 		}

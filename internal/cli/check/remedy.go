@@ -8,6 +8,7 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/display"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 )
 
 // remedies says what to do about the holders that are in the way of a change.
-func (j *judge) remedies(e *Export, holders []Holder) string {
+func (j *judge) remedies(e *forecast.Export, holders []forecast.Holder) string {
 	var all []string
 	for _, h := range holders {
 		if fix := j.remedy(e, h); fix != "" && !slices.Contains(all, fix) {
@@ -30,20 +31,20 @@ func (j *judge) remedies(e *Export, holders []Holder) string {
 }
 
 // remedy returns "" if the order of deploys is all there is to say.
-func (j *judge) remedy(e *Export, h Holder) string {
+func (j *judge) remedy(e *forecast.Export, h forecast.Holder) string {
 	name := model.Describe(h.Ref)
 	switch {
 	case h.Ref.Name == "":
 		return "Remove that tag if nothing uses the export."
 	case h.Next == nil:
 		return remedyForOutsider(e, h)
-	case !h.Unsure && !h.Next.Previous.Imports(e.Link) && !h.Next.Previous.MayImportMore(e.Via):
+	case !h.Unsure && !h.Next.Previous.Imports(e.Link) && !h.Next.Previous.MayImportMore(e.Kind):
 		return fmt.Sprintf("The deployed template of %s has no such import; if the stack is at rest, remove its tag from the parameter.", name)
 	case e.Producer.FromCDK() && weakens(h.Next, e.Producer):
 		return viaBoth
 	case e.Producer.FromCDK():
 		return keepUsed
-	case e.isLetGoBy(h):
+	case isLetGoBy(e, h):
 		return ""
 	case h.Next == e.Producer:
 		return "Remove the stack's own import in one deploy, and change the export in the next."
@@ -54,7 +55,7 @@ func (j *judge) remedy(e *Export, h Holder) string {
 	}
 }
 
-func remedyForOutsider(e *Export, h Holder) string {
+func remedyForOutsider(e *forecast.Export, h forecast.Holder) string {
 	remove := []string{"aws", "cloudformation", "delete-stack", "--stack-name", h.Ref.Name}
 	if h.Ref.Region != "" {
 		remove = append(remove, "--region", h.Ref.Region)
@@ -77,7 +78,7 @@ func remedyForOutsider(e *Export, h Holder) string {
 // weakens reports whether a consumer gains a weak reference to a producer.
 func weakens(consumer, producer *model.Stack) bool {
 	return slices.ContainsFunc(consumer.Uses, func(l model.Link) bool {
-		return l.Via == model.Output && strings.HasPrefix(l.Name, producer.Source.Name+"/") && !consumer.Previous.Imports(l)
+		return l.Kind == model.Output && strings.HasPrefix(l.Name, producer.Source.Name+"/") && !consumer.Previous.Imports(l)
 	})
 }
 

@@ -7,21 +7,20 @@ import (
 	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/schema"
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 )
 
 // checkUnseen says what an export that is held, and seems unchanged, was taken on trust with.
-func (j *judge) checkUnseen(e *Export) {
+func (j *judge) checkUnseen(e *forecast.Export) {
 	inUse := "are in use"
 	if e.Computed {
 		inUse = "may be in use"
 	} else if len(e.Holders) == 0 {
 		return
 	}
-	for _, unseen := range e.unseen() {
+	for _, unseen := range e.Unseen() {
 		finding := report.Finding{
 			Code: report.UnseenInput, Severity: report.Warning,
 			Title:  fmt.Sprintf("exports of %s that %s depend on inputs which this check can't see", e.Producer, inUse),
@@ -59,12 +58,12 @@ func describeUnseen(unseen compare.Unseen) string {
 }
 
 // checkWeakReference warns of consumers that read an output with Fn::GetStackOutput, and wouldn't follow it.
-func (j *judge) checkWeakReference(e *Export) {
+func (j *judge) checkWeakReference(e *forecast.Export) {
 	for _, h := range e.Holders {
 		redeployed := h.Next != nil && !j.skipped[h.Next] && h.Next.IsUpdated()
 		finding := report.Finding{
 			Code: report.WeakReference, Severity: report.Warning,
-			Title:  fmt.Sprintf("%s %s outputs that %s reads through weak references", e.Producer, e.verb(), h.Label),
+			Title:  fmt.Sprintf("%s %s outputs that %s reads through weak references", e.Producer, verb(e), h.Label),
 			Effect: "Nothing stops the deploy, but that stack isn't redeployed, so it keeps a value that may name a deleted resource.",
 			Fix:    "Update that stack right after this one. It is only updated if one of its resources changes, so give one a new tag, for example.",
 		}
@@ -81,48 +80,17 @@ func (j *judge) checkWeakReference(e *Export) {
 // checkReplacingExpressions warns where an import is spelt anew in a property that replaces its resource.
 // CloudFormation plans the replacement from the text, before it knows that the value is the same.
 func (j *judge) checkReplacingExpressions(t *model.Template) {
-	old := t.Stack.Previous.At(t.Path)
-	if old == nil || !j.changing[t.Stack] {
+	if !j.changing[t.Stack] {
 		return
 	}
-	for logicalID, resource := range t.Root.Get("Resources").All() {
-		if t.Resources[logicalID] == nil || old.TypeOf(logicalID) != t.TypeOf(logicalID) {
-			continue
-		}
-		kind, _ := schema.Of(t.TypeOf(logicalID))
-		for _, property := range slices.Concat(kind.Replacing, kind.SometimesReplacing) {
-			path := strings.Split("Properties."+property, ".")
-			before, after := old.Resources[logicalID].Get(path...), resource.Get(path...)
-			if !j.isImportRespelt(old, t, before, after) {
-				continue
-			}
-			j.add(t.Stack, report.Finding{
-				Code: report.ReplacingExpression, Severity: report.Warning,
-				Title:  fmt.Sprintf("in %s, resources may be replaced because an import is written another way", t.Stack),
-				Effect: "CloudFormation plans a replacement when such a property's expression changes, even if its value turns out the same.",
-				Fix:    "Look at the change set, and make sure that those resources can be replaced, before you execute it.",
-			}, fmt.Sprintf("%s.%s (%s)", strings.TrimPrefix(t.Path+"/"+logicalID, "/"), property, t.TypeOf(logicalID)))
-		}
+	for _, r := range j.RespeltImports(t) {
+		j.add(t.Stack, report.Finding{
+			Code: report.ReplacingExpression, Severity: report.Warning,
+			Title:  fmt.Sprintf("in %s, resources may be replaced because an import is written another way", t.Stack),
+			Effect: "CloudFormation plans a replacement when such a property's expression changes, even if its value turns out the same.",
+			Fix:    "Look at the change set, and make sure that those resources can be replaced, before you execute it.",
+		}, fmt.Sprintf("%s.%s (%s)", strings.TrimPrefix(t.Path+"/"+r.LogicalID, "/"), r.Property, r.Type()))
 	}
-}
-
-// isImportRespelt reports whether an expression with an import in it is written another way, and may keep its value.
-func (j *judge) isImportRespelt(old, next *model.Template, before, after *template.Node) bool {
-	if before == nil || after == nil || old.Stack.ReadsAs(before, after) {
-		return false
-	}
-	if !readsImport(old, before) && !readsImport(next, after) {
-		return false
-	}
-	return j.Comparison.Templates(old, next).Values(before, after).Difference != compare.Different
-}
-
-func readsImport(t *model.Template, n *template.Node) (found bool) {
-	n.Walk(func(node *template.Node) {
-		_, imports := t.ImportOf(node)
-		found = found || imports
-	})
-	return found || slices.ContainsFunc(n.References(), func(ref template.Reference) bool { return t.Reader(ref.Name) != nil })
 }
 
 // checkAdoption warns where CDK's own handler would take the place of ours.

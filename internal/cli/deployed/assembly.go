@@ -48,7 +48,7 @@ func (a *olderAssembly) Stacks(ctx context.Context, next *assembly.Assembly, opt
 		if err := s.Read(s.Source.Template, options.assumedInputs(s)); err != nil {
 			return nil, nil, err
 		}
-		if s.MayImportMore(model.Parameter) || s.MayImportMore(model.Native) {
+		if slices.ContainsFunc(model.Kinds, s.MayImportMore) {
 			a.partlyRead = append(a.partlyRead, s)
 		}
 	}
@@ -114,10 +114,10 @@ func (a *olderAssembly) Claims(_ context.Context, links []model.Link) (map[model
 		for _, s := range a.partlyRead {
 			// A reader can reach into any region.
 			reach := model.Link{Account: s.Ref.Account}
-			if l.Via == model.Native {
+			if l.Kind.Regional {
 				reach.Region = s.Ref.Region
 			}
-			if s.MayImportMore(l.Via) && l.Meets(reach) && !s.Imports(l) {
+			if l.Kind.Enforced && s.MayImportMore(l.Kind) && l.Meets(reach) && !s.Imports(l) {
 				label := s.String() + " [perhaps: its imports can't all be read]"
 				holders = append(holders, Holder{Stack: s.Ref, Label: label, Unsure: true})
 			}

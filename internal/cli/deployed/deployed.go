@@ -32,6 +32,8 @@ type Claims struct {
 	Owners []stacks.Ref
 	// StaleCDKHold means that it has a hold which only our writer would see through.
 	StaleCDKHold bool
+	// Unsearched is why some stacks, which may read it, couldn't be looked at.
+	Unsearched error
 }
 
 // Holder is a stack, possibly a nested one, that uses an export.
@@ -54,6 +56,11 @@ type Options struct {
 	Stacks map[string]stacks.Ref
 	// Parameters are the values that the deploy will pass, by KEY for every stack or STACK:KEY for one.
 	Parameters map[string]string
+
+	// ProducersOnly passes over the deployed stacks that export nothing. They matter only if an export changes.
+	ProducersOnly bool
+	// SkipClosedAccounts marks the stacks of an account that may not be read as unreadable, where it would otherwise fail.
+	SkipClosedAccounts bool
 }
 
 // KeyFor returns the key of Parameters that has the value for a stack's parameter, if the deploy passes one.

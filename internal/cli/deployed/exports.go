@@ -15,7 +15,7 @@ import (
 // Parameters implements [Source].
 func (a *Account) Parameters(ctx context.Context, links []model.Link) (map[model.Link]*exports.Export, error) {
 	unread := func(l model.Link) bool {
-		return a.parameters[l] == nil && l.Via == model.Parameter && !l.Computed && awsclient.IsRegion(l.Region) && isReadable(l)
+		return a.parameters[l] == nil && l.Kind.Evidence == model.Tags && !l.Computed && awsclient.IsRegion(l.Region) && isReadable(l)
 	}
 	for account, group := range byAccount(links, unread) {
 		keys := make([]exports.Key, len(group))
@@ -51,31 +51,32 @@ func byAccount(links []model.Link, wanted func(model.Link) bool) map[string][]mo
 	return groups
 }
 
+// readClaims has, for each kind of evidence, what fills in an account's claims on some links.
+var readClaims = map[model.Evidence]func(*Account, context.Context, *clients, []model.Link) error{
+	model.Tags: (*Account).readHolds, model.ImportList: (*Account).readImporters, model.Memory: (*Account).readRemembered,
+}
+
 // Claims implements [Source].
 func (a *Account) Claims(ctx context.Context, links []model.Link) (map[model.Link]Claims, error) {
 	if _, err := a.Parameters(ctx, links); err != nil {
 		return nil, err
 	}
-	unread := func(via model.Mechanism) func(model.Link) bool {
-		return func(l model.Link) bool {
+	for _, kind := range model.Kinds {
+		unread := func(l model.Link) bool {
 			_, known := a.claims[l]
-			return !known && l.Via == via && !l.Computed && (via == model.Native || a.parameters[l] != nil)
+			return !known && l.Kind == kind && !l.Computed
 		}
-	}
-	for account, group := range byAccount(links, unread(model.Parameter)) {
-		if err := a.readHolds(ctx, a.in(account), group); err != nil {
-			return nil, err
-		}
-	}
-	for account, group := range byAccount(links, unread(model.Native)) {
-		if err := a.readImporters(ctx, a.in(account), group); err != nil {
-			return nil, err
+		for account, group := range byAccount(links, unread) {
+			if err := readClaims[kind.Evidence](a, ctx, a.in(account), group); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return a.claims, ctx.Err()
 }
 
 func (a *Account) readHolds(ctx context.Context, c *clients, links []model.Link) error {
+	links = slices.DeleteFunc(links, func(l model.Link) bool { return a.parameters[l] == nil })
 	a.progress(fmt.Sprintf("Reading the tags of %d exports", len(links)))
 	found := make([]*exports.Export, len(links))
 	for i, l := range links {
@@ -92,7 +93,7 @@ func (a *Account) readHolds(ctx context.Context, c *clients, links []model.Link)
 		}
 		claims := claimsOf(found[i], holders)
 		for _, owner := range found[i].Owners {
-			if a.stackIDs[owner.Stack.ID] || !c.verifier.OwnerGone(ctx, owner, found[i]) {
+			if a.members[owner.Stack.ID] != nil || !c.verifier.OwnerGone(ctx, owner, found[i]) {
 				claims.Owners = append(claims.Owners, owner.Stack)
 			}
 		}
@@ -106,7 +107,7 @@ func (a *Account) verifyHolds(ctx context.Context, c *clients, l model.Link) (ho
 	export := *a.parameters[l]
 	var explained []string
 	for _, s := range a.importers.At(l) {
-		if !s.Next.Status.AtRest() {
+		if !s.Status.AtRest() {
 			continue
 		}
 		for _, hold := range export.Holds {

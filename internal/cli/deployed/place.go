@@ -238,7 +238,7 @@ func (o Options) findExporters(side []*model.Stack, exporters map[*model.Stack]*
 	declarations := model.Declarations(drafts...)
 	for _, draft := range drafts {
 		for _, l := range draft.Uses {
-			if found := declarations.At(l); l.Via == model.Native && len(found) == 1 {
+			if found := declarations.At(l); l.Kind.Regional && len(found) == 1 {
 				exporters[originals[draft]] = originals[found[0].Stack()]
 			}
 		}

@@ -4,134 +4,81 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 )
 
-// readPins reads the pins of earlier deploys from the deployed stacks' records.
-func (k *keeper) readPins(ctx context.Context) error {
-	for _, s := range k.analysis.Stacks {
-		if s.Previous == nil {
-			continue
-		}
-		pins, err := readRecord(s.Previous.Root().File)
-		if err != nil {
-			return err
-		}
-		for _, p := range pins {
-			if err := k.findReplaced(ctx, s.Previous, p); err != nil {
-				return err
-			}
-			for _, export := range k.deployedExports.At(p.link(s)) {
-				k.earlierPins[export.Link] = p
-			}
+// carryHeldPins takes over the earlier pins that are still held.
+func carryHeldPins(_ context.Context, s *situation, plan *Plan) ([]Edit, error) {
+	for _, export := range pinnedEarlier(s) {
+		if len(s.holders(export)) > 0 && export.IsAtRisk() {
+			carry(s, plan, export)
 		}
 	}
-	return nil
+	return nil, nil
 }
 
-// findReplaced works out which of the resources that a deploy might have replaced it did replace.
-func (k *keeper) findReplaced(ctx context.Context, deployed *model.Stack, p *pin) error {
-	for _, r := range p.Resources {
-		if t := deployed.At(r.Path); r.PhysicalID != "" && t != nil && t.Resources[r.LogicalID] != nil {
-			current, err := k.physicalID(ctx, t, r.LogicalID)
-			if err != nil {
-				return err
-			}
-			if model.Flatten(current) == r.PhysicalID {
-				r.PhysicalID = ""
-			}
-		}
-		r.retainedEarlier = r.PhysicalID != ""
-	}
-	return nil
-}
-
-func (k *keeper) exportsPinnedEarlier() []*check.Export {
-	return slices.DeleteFunc(slices.Clone(k.analysis.Exports), func(export *check.Export) bool {
-		return export.Before == nil || k.earlierPins[export.Link] == nil
+func pinnedEarlier(s *situation) []*forecast.Export {
+	return slices.DeleteFunc(slices.Clone(s.now.Exports), func(export *forecast.Export) bool {
+		return export.Before == nil || s.earlierPin(export.Link) == nil
 	})
 }
 
-// carryHeldPins takes over the earlier pins that are still held.
-func (k *keeper) carryHeldPins() error {
-	for _, export := range k.exportsPinnedEarlier() {
-		if len(export.Holders) > 0 && export.Fate != check.Unchanged {
-			k.carry(export)
-		}
-		// If this deploy leaves the producer out, the first name keeps its old value, and consumers must not return to it.
-		if name := k.earlierPins[export.Link].CurrentName; !k.deploys(export.Producer) && name != "" {
-			if _, err := k.follow(export, name); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // carry holds an export with its earlier pin, if it has one, and with the exports that its old value was made from.
-func (k *keeper) carry(export *check.Export) *heldExport {
-	h, p := k.hold(export), k.earlierPins[export.Link]
-	if p != nil && !h.pinnedEarlier {
-		h.pin, h.pinnedEarlier = p, true
-		for _, source := range k.sourcesOf(export) {
-			k.carry(source).addNeedingPin(export)
+func carry(s *situation, plan *Plan, export *forecast.Export) *Kept {
+	k := plan.hold(export, s.holders(export))
+	if earlier := s.earlierPin(export.Link); earlier != nil && k.Pin == nil {
+		k.Pin = earlier.clone()
+		for _, source := range sourcesOf(s, export) {
+			carrySource(s, plan, source, export)
 		}
 	}
-	return h
+	return k
 }
 
-func (h *heldExport) addNeedingPin(export *check.Export) {
-	if !slices.Contains(h.neededByPins, export.Name) {
-		h.neededByPins = append(h.neededByPins, export.Name)
+func carrySource(s *situation, plan *Plan, source, pinned *forecast.Export) {
+	k := carry(s, plan, source)
+	k.NeededBy = appendNew(k.NeededBy, pinned.Name)
+}
+
+func (p *Pin) clone() *Pin {
+	copied := &Pin{Current: p.Current, Imports: slices.Clone(p.Imports), Earlier: p.Earlier}
+	for _, r := range p.Resources {
+		copied.Resources = append(copied.Resources, new(*r))
 	}
+	return copied
 }
 
 // sourcesOf returns the exports of other stacks that an earlier pin's value was made from.
-func (k *keeper) sourcesOf(pinned *check.Export) (sources []*check.Export) {
-	for _, imported := range k.earlierPins[pinned.Link].Imports {
-		sources = append(sources, k.deployedExports.At(imported.link(pinned.Producer))...)
+func sourcesOf(s *situation, pinned *forecast.Export) (sources []*forecast.Export) {
+	for _, imported := range s.earlierPin(pinned.Link).Imports {
+		sources = append(sources, s.now.Existing(imported)...)
 	}
 	return sources
 }
 
-// holdSources keeps what the unheld pins name in other stacks. Those stacks are
-// deployed first, when the pins are still there. It reports whether it has added any.
-func (k *keeper) holdSources() bool {
-	before := len(k.heldInOrder)
-	for _, export := range k.exportsPinnedEarlier() {
-		for _, source := range k.sourcesOf(export) {
-			if k.earlierPins[source.Link] == nil || k.losesResource(source) {
-				k.carry(source).addNeedingPin(export)
+// holdSourcesOfOldPins keeps what the unheld pins name in other stacks. Those stacks are deployed first, when the pins are still there.
+func holdSourcesOfOldPins(_ context.Context, s *situation, plan *Plan) ([]Edit, error) {
+	for _, export := range pinnedEarlier(s) {
+		for _, source := range sourcesOf(s, export) {
+			if s.earlierPin(source.Link) == nil || losesResource(s, source) {
+				carrySource(s, plan, source, export)
 			}
 		}
 	}
-	return len(k.heldInOrder) > before
+	return nil, nil
 }
 
 // losesResource reports whether the deploy would delete a resource that an earlier pin depends on.
-func (k *keeper) losesResource(pinned *check.Export) bool {
-	return slices.ContainsFunc(k.earlierPins[pinned.Link].Resources, func(r *pinnedResource) bool {
-		before, after := k.deployedIn(pinned.Producer, r), pinned.Producer.At(r.Path)
-		return before != nil && (after == nil || k.analysis.Comparison.Templates(before, after).Replaces(r.LogicalID) != compare.Same)
+func losesResource(s *situation, pinned *forecast.Export) bool {
+	return slices.ContainsFunc(s.earlierPin(pinned.Link).Resources, func(p *Pinned) bool {
+		r, found := s.inStack(&Kept{Producer: pinned.Producer.Source}, p)
+		return found && s.now.Comparison.Outcome(r).Leaves()
 	})
 }
 
 // releasedPins returns the exports whose earlier pin ends with this deploy.
-func (k *keeper) releasedPins() []*check.Export {
-	return slices.DeleteFunc(k.exportsPinnedEarlier(), func(export *check.Export) bool {
-		return !k.deploys(export.Producer) || k.held[export.Link] != nil || export.Fate == check.Unchanged
+func releasedPins(s *situation, plan *Plan) []*forecast.Export {
+	return slices.DeleteFunc(pinnedEarlier(s), func(export *forecast.Export) bool {
+		return !s.deploys(export.Producer) || plan.byLink[export.Link] != nil || !export.IsAtRisk()
 	})
-}
-
-// awaitReleases makes the consumers that return to a first name wait until it has the app's value.
-func (k *keeper) awaitReleases() {
-	for _, export := range k.releasedPins() {
-		for _, consumer := range k.analysis.Stacks {
-			if consumer.Imports(export.Link) {
-				k.order(export.Producer, consumer)
-			}
-		}
-	}
 }

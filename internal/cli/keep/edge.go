@@ -1,11 +1,14 @@
 package keep
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 )
 
@@ -18,131 +21,108 @@ const edgeReaderType = "Custom::CrossRegionStringParameterReader"
 type edgeUse struct {
 	link     model.Link
 	consumer *model.Stack
-	// in is the function's deployed template, and parameterID is the logical id of the parameter there, or "".
-	in          *model.Template
-	parameterID string
-	token       string
+	// parameter may have no Node, if the stack doesn't write it any more.
+	parameter, token graph.Resource
 }
 
 // keepEdgeFunctions keeps the versions that deployed distributions run, and their functions.
-func (k *keeper) keepEdgeFunctions(ctx context.Context) error {
-	for _, consumer := range k.analysis.Stacks {
-		for _, reader := range deployedEdgeReaders(consumer) {
-			for _, use := range k.edgeUses(consumer, reader) {
-				if err := k.putBackEdgeVersions(use); err != nil {
-					return err
-				}
-				if err := k.retainEdgeFunction(ctx, use); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return nil
-}
-
-// deployedEdgeReaders returns their properties.
-func deployedEdgeReaders(consumer *model.Stack) (readers []*template.Node) {
-	if consumer.Previous == nil {
-		return nil
-	}
-	for _, t := range consumer.Previous.Templates {
-		for _, resource := range t.Root.Get("Resources").All() {
-			if resource.Get("Type").Str() == edgeReaderType {
-				readers = append(readers, resource.Get("Properties"))
-			}
-		}
-	}
-	return readers
-}
-
-// edgeUses has an entry for each stack of this deploy that may have the reader's function.
-func (k *keeper) edgeUses(consumer *model.Stack, reader *template.Node) (uses []edgeUse) {
-	link := model.Link{Name: reader.Get("ParameterName").Str(), Region: reader.Get("Region").Str(), Account: consumer.Ref.Account}
-	for _, producer := range k.analysis.Stacks {
-		if producer.Previous == nil || !k.deploys(producer) || !link.Meets(model.Link{Region: producer.Ref.Region, Account: producer.Ref.Account}) {
+func keepEdgeFunctions(ctx context.Context, s *situation, plan *Plan) (edits []Edit, err error) {
+	for _, use := range edgeUses(s.now) {
+		if !s.deploys(use.token.In.Stack) {
 			continue
 		}
-		use := edgeUse{link: link, consumer: consumer, in: producer.Previous.Root(), token: reader.Get("RefreshToken").Str()}
-		for logicalID, resource := range use.in.Resources {
-			if resource.Get("Type").Str() == "AWS::SSM::Parameter" && resource.Get("Properties", "Name").Str() == link.Name {
-				use.parameterID = logicalID
+		// The parameter brings its version's function back with it. That is enough for our versions, which last as long.
+		for _, needed := range append(use.nativeVersions(), use.parameter) {
+			if needed.Node() != nil && needed.Next().Node() == nil {
+				r := &restorer{s: s, plan: plan, kept: use.hold(plan)}
+				if r.restoreResource(needed); r.err != nil {
+					return nil, r.err
+				}
+				edits = append(edits, r.edits...)
 			}
 		}
-		uses = append(uses, use)
+		retaining, err := retainEdgeFunction(ctx, s, plan, use)
+		if err != nil {
+			return nil, err
+		}
+		edits = append(edits, retaining...)
+	}
+	return edits, nil
+}
+
+func edgeReaders(s *model.Stack) (properties []*template.Node) {
+	for _, t := range s.Templates {
+		for _, resource := range t.Root.Get("Resources").All() {
+			if resource.Get("Type").Str() == edgeReaderType {
+				properties = append(properties, resource.Get("Properties"))
+			}
+		}
+	}
+	return properties
+}
+
+// edgeUses has an entry for each deployed reader, and each stack that may have its function.
+func edgeUses(f *forecast.Forecast) (uses []edgeUse) {
+	for _, consumer := range deployedStacks(f) {
+		for _, reader := range edgeReaders(consumer) {
+			link := model.Link{Kind: model.Parameter, Name: reader.Get("ParameterName").Str(), Region: reader.Get("Region").Str(), Account: consumer.Ref.Account}
+			for _, producer := range deployedStacks(f) {
+				if !link.Meets(model.Link{Region: producer.Ref.Region, Account: producer.Ref.Account}) {
+					continue
+				}
+				use := edgeUse{link: link, consumer: consumer.Next, token: graph.Resource{In: producer.Root(), LogicalID: reader.Get("RefreshToken").Str()}}
+				for _, r := range graph.All(producer.Root()) {
+					if r.Type() == "AWS::SSM::Parameter" && r.Inputs().Get("Name").Str() == link.Name {
+						use.parameter = r
+					}
+				}
+				if use.parameter.Node() != nil || use.token.Node() != nil {
+					uses = append(uses, use)
+				}
+			}
+		}
 	}
 	return uses
 }
 
-// latestVersion returns the logical id of the version that the parameter has now.
-func (u edgeUse) latestVersion() string {
-	return u.in.Resources[u.parameterID].Get("Properties", "Value", "Ref").Str()
+// latestVersion returns the version that the parameter has now.
+func (u edgeUse) latestVersion() graph.Resource {
+	return graph.Resource{In: u.token.In, LogicalID: u.parameter.Inputs().Get("Value", "Ref").Str()}
 }
 
 // nativeVersions returns those that the reader may have read.
-func (u edgeUse) nativeVersions() (versions []string) {
+func (u edgeUse) nativeVersions() []graph.Resource {
 	switch {
-	case u.in.TypeOf(u.token) != nativeVersionType:
+	case u.token.Type() != nativeVersionType:
 		return nil
 	case u.latestVersion() == u.token:
-		return []string{u.token}
+		return []graph.Resource{u.token}
 	}
 	// The reader is behind. If it was rolled back, it read the parameter again, and has a later version than its token says.
-	function := u.in.Resources[u.token].Get("Properties", "FunctionName")
-	for logicalID, resource := range u.in.Root.Get("Resources").All() {
-		if u.in.TypeOf(logicalID) == nativeVersionType && resource.Get("Properties", "FunctionName").Equal(function) {
-			versions = append(versions, logicalID)
-		}
-	}
-	return versions
+	return slices.DeleteFunc(graph.All(u.token.In), func(r graph.Resource) bool {
+		return r.Type() != nativeVersionType || !r.Inputs().Get("FunctionName").Equal(u.token.Inputs().Get("FunctionName"))
+	})
 }
 
-func (k *keeper) holdEdge(use edgeUse) *heldExport {
-	holder := check.Holder{Label: use.consumer.String(), Next: use.consumer}
-	h := k.hold(&check.Export{Link: use.link, Producer: use.in.Stack.Next, Holders: []check.Holder{holder}})
-	h.putBack = true
-	return h
-}
-
-func (k *keeper) putBackEdgeVersions(use edgeUse) error {
-	needed := use.nativeVersions()
-	// The parameter brings its version's function back with it. That is enough for our versions, which last as long.
-	if use.parameterID != "" {
-		needed = append(needed, use.parameterID)
-	}
-	for _, logicalID := range needed {
-		if use.in.Stack.Next.Root().Resources[logicalID] != nil {
-			continue
-		}
-		r := &restorer{keeper: k, export: k.holdEdge(use)}
-		if r.restoreResource(use.in, logicalID); r.err != nil {
-			return r.err
-		}
-	}
-	return nil
+func (u edgeUse) hold(plan *Plan) *Kept {
+	holder := forecast.Holder{Ref: u.consumer.Ref, Label: u.consumer.String(), Next: u.consumer}
+	k := plan.hold(&forecast.Export{Link: u.link, Producer: u.token.In.Stack.Next}, []forecast.Holder{holder})
+	k.State = PutBack
+	return k
 }
 
 // retainEdgeFunction is for a function that is replaced under its id, which would delete all of its versions.
-func (k *keeper) retainEdgeFunction(ctx context.Context, use edgeUse) error {
-	before, after := use.in, use.in.Stack.Next.Root()
-	function := before.Resources[use.latestVersion()].Get("Properties", "FunctionName", "Ref").Str()
-	if before.Resources[function] == nil || after.Resources[function] == nil || k.analysis.Comparison.Templates(before, after).Replaces(function) == compare.Same {
-		return nil
+func retainEdgeFunction(ctx context.Context, s *situation, plan *Plan, use edgeUse) ([]Edit, error) {
+	function := functionOf(use.latestVersion())
+	if function.Node() == nil || s.now.Comparison.Outcome(function).Replaced == compare.Same {
+		return nil, nil
 	}
-	name, err := k.physicalID(ctx, before, function)
-	if err != nil {
-		return err
-	}
-	file, err := k.edit(after.Stack, after.Path)
-	if err != nil {
-		return err
-	}
-	setRetain(file.Root.Get("Resources", function))
+	k := use.hold(plan)
+	k.EdgeFunction = function.LogicalID
+	_, edits, err := retain(ctx, s, plan, k, function)
 	for _, version := range use.nativeVersions() {
-		if err := k.stayWithFunction(ctx, before, version, file.Root.Get("Resources", version)); err != nil {
-			return err
-		}
+		staying, stayErr := stayWithFunction(ctx, s, plan, version)
+		edits, err = append(edits, staying...), cmp.Or(err, stayErr)
 	}
-	k.holdEdge(use).edgeFunction = &pinnedResource{LogicalID: function, Type: before.TypeOf(function), PhysicalID: name}
-	return nil
+	return edits, err
 }

@@ -1,129 +1,68 @@
 package keep
 
 import (
-	"fmt"
+	"context"
 	"slices"
-	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/readers"
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 )
 
-func sameExport(a, b model.Link) bool {
-	return a.Via == b.Via && a.Meets(b) && strings.TrimPrefix(a.Name, "/") == strings.TrimPrefix(b.Name, "/")
-}
-
-// follow has the app's consumers of an export read another name. It returns those that can't be deployed after the producer.
-func (k *keeper) follow(export *check.Export, name string) (leftBehind []string, err error) {
-	for _, consumer := range k.analysis.Stacks {
-		if !consumer.Imports(export.Link) {
-			continue
-		}
-		if !k.order(export.Producer, consumer) {
-			// A resource that was only put back is on its way out, and can stay with the old value.
-			if k.synthesized[consumer.Source].Imports(export.Link) {
-				leftBehind = append(leftBehind, consumer.String()+", which is deployed before it")
-			}
-			continue
-		}
-		for _, t := range consumer.Templates {
-			if err := k.followIn(t, export.Link, name); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return leftBehind, nil
-}
-
-// order has a consumer deployed after a producer, and reports false if the producer needs the consumer.
-func (k *keeper) order(producer, consumer *model.Stack) bool {
-	if consumer.Source.Manifest == producer.Source.Manifest {
-		return consumer.Source.DeployAfter(producer.Source)
-	}
-	// A manifest can't order stages. The user has had to since the import was new, and the wrong order only rolls back.
-	note := fmt.Sprintf("Deploy %s before %s, which is in another stage.", producer.Source.Path, consumer.Source.Path)
-	if !slices.Contains(k.stageNotes, note) {
-		k.stageNotes = append(k.stageNotes, note)
-	}
-	return true
-}
-
-func (k *keeper) followIn(t *model.Template, l model.Link, name string) error {
-	// The reader returns the new value under the old key, so no expression in the consumer changes.
-	for _, reader := range t.Readers {
-		for _, i := range readers.Imports(t.File.Root.Get("Resources", reader.LogicalID)) {
-			if reader.Stock || !sameExport(reader.Attributes[i.Key], l) {
+// followEarlierPins has a consumer read a second name that is deployed, unless
+// this deploy gives the first name the app's value before it reaches that consumer.
+func followEarlierPins(_ context.Context, s *situation, plan *Plan) (edits []Edit, err error) {
+	for _, consumer := range s.now.Stacks {
+		for _, first := range consumer.Uses {
+			pin := s.earlierPin(first)
+			if pin == nil || pin.Current == "" {
 				continue
 			}
-			file, err := k.edit(t.Stack, t.Path)
-			if err != nil {
-				return err
+			if second := named(first, pin.Current); !waits(s, consumer, first) && staysTheSame(s, first, second) {
+				plan.Moves = appendNew(plan.Moves, Move{consumer.Source, first, second})
+				edits = append(edits, repoint(consumer, first, second)...)
 			}
-			readers.Fetch(file.Root.Get("Resources", reader.LogicalID), readers.Import{Key: i.Key, Name: name})
 		}
 	}
-	return k.rewrite(t, func(n *template.Node) bool { return imports(t, n, l) }, func(n *template.Node) {
-		n.Set("Fn::ImportValue", template.NewString(name))
+	return edits, nil
+}
+
+// waits reports whether an export's producer is part of this deploy, and either goes first or would be refused.
+func waits(s *situation, consumer *model.Stack, l model.Link) bool {
+	return slices.ContainsFunc(s.now.Existing(l), func(export *forecast.Export) bool {
+		return s.deploys(export.Producer) && (l.Kind.Enforced || placeOf(consumer, export.Producer) == after)
 	})
 }
 
-func imports(t *model.Template, n *template.Node, l model.Link) bool {
-	imported, ok := t.ImportOf(n)
-	return ok && sameExport(imported, l)
+// staysTheSame reports whether a deployed second name has the value that the producer is left with after this deploy.
+func staysTheSame(s *situation, first, second model.Link) bool {
+	isDeployed := slices.ContainsFunc(s.now.Existing(first), func(export *forecast.Export) bool { return s.deploys(export.Producer) })
+	return !isDeployed || s.now.Comparison.Imports(second, first).Difference == compare.Same
 }
 
-// followOutput serves those who read a pinned output by its key: a parent stack, or a weak reference.
-func (k *keeper) followOutput(export *check.Export, key string) error {
-	t, oldKey := export.After.Template, export.After.OutputKey
-	if t.Parent != nil {
-		old := template.Reference{Name: nestedID(t), Attribute: "Outputs." + oldKey}
-		readsOld := func(n *template.Node) bool {
-			ref, _ := n.Attribute()
-			return ref == old
-		}
-		return k.rewrite(t.Parent, readsOld, func(n *template.Node) {
-			n.Set("Fn::GetAtt", template.NewList(template.NewString(old.Name), template.NewString("Outputs."+key)))
-		})
-	}
-	weak := export.Link
-	weak.Via, weak.Name = model.Output, export.Producer.Ref.Name+"/"+oldKey
-	for _, consumer := range k.analysis.Stacks {
-		if !consumer.Imports(weak) || !k.order(export.Producer, consumer) {
+// follow has the app's consumers of an export read another name. It returns those that can't be deployed after the producer.
+func follow(s *situation, plan *Plan, export *model.Declaration, second model.Link) (edits []Edit, leftBehind []string) {
+	producer := export.Stack()
+	for _, consumer := range s.now.Consumers.At(export.Link) {
+		switch placeOf(consumer, producer) {
+		case before:
+			// A resource that was only put back is on its way out, and can stay with the old value.
+			if s.written[consumer.Source].Imports(export.Link) {
+				leftBehind = append(leftBehind, consumer.String()+", which is deployed before it")
+			}
 			continue
+		case inAnotherStage:
+			// The user has had to order them since the import was new, and the wrong order only rolls back.
+			plan.StageOrder = appendNew(plan.StageOrder, Dependency{producer.Source, consumer.Source})
 		}
-		for _, t := range consumer.Templates {
-			err := k.rewrite(t, func(n *template.Node) bool { return imports(t, n, weak) }, func(n *template.Node) {
-				n.Get("Fn::GetStackOutput").Set("OutputName", template.NewString(key))
-			})
-			if err != nil {
-				return err
-			}
-		}
+		edits = append(edits, repoint(consumer, export.Link, second)...)
 	}
-	return nil
+	return edits, leftBehind
 }
 
-// rewrite changes the nodes that match in a template's next version.
-func (k *keeper) rewrite(t *model.Template, matches func(*template.Node) bool, change func(*template.Node)) error {
-	find := func(root *template.Node) (found []*template.Node) {
-		root.Walk(func(n *template.Node) {
-			if matches(n) {
-				found = append(found, n)
-			}
-		})
-		return found
+func repoint(consumer *model.Stack, from, to model.Link) (edits []Edit) {
+	for _, t := range consumer.Templates {
+		edits = append(edits, editsOf(t, from.Kind.Repoint(t, from, to)...)...)
 	}
-	if len(find(nextTemplate(t.Stack, t.Path).Root)) == 0 {
-		return nil
-	}
-	file, err := k.edit(t.Stack, t.Path)
-	if err != nil {
-		return err
-	}
-	for _, n := range find(file.Root) {
-		change(n)
-	}
-	return nil
+	return edits
 }

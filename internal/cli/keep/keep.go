@@ -10,182 +10,110 @@ package keep
 
 import (
 	"context"
-	"errors"
-	"maps"
+	"fmt"
 	"slices"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/adopt"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
 )
 
 // Options says what is known of the deploy.
 type Options struct {
-	// Region and Parameters are as for [check.Options].
-	Region     string
-	Parameters map[string]string
+	Deploy deployed.Options
 	// AllowReplace names resources as STACK/LOGICAL-ID.
 	AllowReplace []string
+	// OriginalTexts are the true forms of deployed texts that CloudFormation returns with a "?".
+	OriginalTexts []string
 	// Deploying, if set, says which stacks the deploy is limited to.
 	Deploying func(*assembly.Stack) bool
 }
 
-// Pass returns the pass for an account.
-func Pass(ctx context.Context, account *deployed.Account, options Options) adopt.Pass {
-	return func(e *adopt.Editor) error {
-		k := &keeper{
-			Options: options, editor: e, account: account,
-			held: map[model.Link]*heldExport{}, earlierPins: map[model.Link]*pin{},
-			secondNames: map[model.Link]secondName{}, restored: map[resourceID]bool{},
+// A step says how the templates should be, and notes in the plan what it has decided. It edits nothing itself.
+type step func(context.Context, *situation, *Plan) ([]Edit, error)
+
+// steps are taken in order. Once the edits of one have changed a template, they begin again
+// with a new forecast: a consumer that takes a new value may export something made from it.
+var steps = []step{
+	orderConsumers,       // Who comes after a producer decides who can follow it.
+	followEarlierPins,    // A consumer that doesn't wait for its producer reads what is deployed.
+	carryHeldPins,        // What an earlier pin depends on shows in no template.
+	keepEdgeFunctions,    // They are shared without an export.
+	putBackExports,       // Before any pin, since a value looks changed while a part of it is missing.
+	putBackPinned,        // For the same reason.
+	keepAccess,           // A reader in another account needs its role, also to roll back.
+	pinExports,           // What still changes now really does.
+	retainReplaced,       // Once consumers have moved, it is known what their new values replace.
+	keepAttachments,      // They stay with what is retained or put back.
+	retainRenamedData,    // What was put back would be deleted in the next deploy.
+	detachEmptiers,       // Those that an earlier deploy left on a retained resource.
+	holdSourcesOfOldPins, // Last, since only now is it known which pins end.
+}
+
+// closingSteps change nothing that another step goes by.
+var closingSteps = []step{markReleases, writeRecords}
+
+// Each stack in a chain of references takes a few rounds, and a chain of retained resources two for each of its links.
+const (
+	roundsPerStack = 20
+	spareRounds    = 200
+)
+
+// Decide works out what to keep, and edits the app's templates in memory. If the
+// deploy can't be made safe, the error is of type [Stops], and the templates are of no use.
+func Decide(ctx context.Context, app *assembly.Assembly, account *deployed.Account, options Options) (*Plan, error) {
+	s, err := survey(ctx, app, account, options)
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{byLink: map[model.Link]*Kept{}, restored: map[partID]bool{}, asPlainTemplates: app.Bare}
+	if stops := judge(preconditions, s, plan); stops != nil {
+		return plan, stops
+	}
+	if err := settle(ctx, s, plan); err != nil {
+		return plan, err
+	}
+	for _, closing := range closingSteps {
+		if _, err := take(ctx, closing, s, plan); err != nil {
+			return plan, err
 		}
-		return k.run(ctx)
 	}
+	conclude(s, plan)
+	if stops := judge(policies, s, plan); stops != nil {
+		return plan, stops
+	}
+	return plan, nil
 }
 
-// keeper is one run of the pass.
-type keeper struct {
-	Options
-	editor  *adopt.Editor
-	account *deployed.Account
-
-	// analysis and stacks show the templates as they were when this round began.
-	analysis *check.Analysis
-	stacks   map[*assembly.Stack]*model.Stack
-	// synthesized shows them as they were before the first round.
-	synthesized map[*assembly.Stack]*model.Stack
-	// deployedExports are those of the analysis that exist now.
-	deployedExports model.Index[*check.Export]
-	// edited means that this round has changed a template.
-	edited bool
-
-	// held has the exports that this run keeps, and heldInOrder lists them.
-	held        map[model.Link]*heldExport
-	heldInOrder []*heldExport
-	// earlierPins are those of the deployed stacks, whether or not they are still held.
-	earlierPins map[model.Link]*pin
-	secondNames map[model.Link]secondName
-	restored    map[resourceID]bool
-	// stageNotes tell the user which consumers to deploy after a producer in another stage.
-	stageNotes []string
-	// stops are the reasons not to go on that the user can overrule, so all are told at once.
-	stops []string
-}
-
-func (k *keeper) run(ctx context.Context) error {
-	if err := k.analyze(ctx); err != nil {
-		return err
-	}
-	if err := k.checkStatuses(); err != nil {
-		return err
-	}
-	if err := k.readPins(ctx); err != nil {
-		return err
-	}
-	k.checkRenamedData()
-	if err := k.carryHeldPins(); err != nil {
-		return err
-	}
-	if err := k.keepEdgeFunctions(ctx); err != nil {
-		return err
-	}
-	if err := k.editUntilSafe(ctx); err != nil {
-		return err
-	}
-	k.checkConsumersData()
-	if len(k.stops) > 0 {
-		return k.stopError()
-	}
-	if err := errors.Join(k.writeRecords(), k.markReleases()); err != nil {
-		return err
-	}
-	k.awaitReleases()
-	k.measureValues()
-	k.report()
-	return nil
-}
-
-// editUntilSafe goes round until no held export is in danger. One edit can endanger
-// another export: a consumer that takes a new value may export something made from it.
-func (k *keeper) editUntilSafe(ctx context.Context) error {
-	for {
-		if err := k.round(ctx); err != nil {
-			return err
+// settle takes the steps until none has anything left to do.
+func settle(ctx context.Context, s *situation, plan *Plan) error {
+	bound := spareRounds + roundsPerStack*len(s.now.Stacks)
+	for range bound {
+		held, edited := plan.size(), false
+		for i := 0; i < len(steps) && !edited; i++ {
+			var err error
+			if edited, err = take(ctx, steps[i], s, plan); err != nil {
+				return err
+			}
 		}
-		if !k.edited && !k.holdSources() {
+		if !edited && plan.size() == held {
 			return nil
 		}
-		if err := k.analyze(ctx); err != nil {
+		if err := s.lookAgain(ctx); err != nil {
 			return err
 		}
 	}
+	last := plan.Edits[len(plan.Edits)-1]
+	return fmt.Errorf("--keep-used was still editing %s%s at %v after %d rounds, which is a fault in cfnh. Nothing was changed; %s",
+		last.Stack.Path, last.Template, last.Path, bound, twoDeploys)
 }
 
-func (k *keeper) analyze(ctx context.Context) (err error) {
-	options := check.Options{Region: k.Region, Parameters: k.Parameters, ChangesOnly: true}
-	if k.analysis, err = check.Analyze(ctx, k.editor.Assembly, k.account, options); err != nil {
-		return unreadableError(err)
+func take(ctx context.Context, next step, s *situation, plan *Plan) (edited bool, err error) {
+	edits, err := next(ctx, s, plan)
+	if err != nil {
+		return false, err
 	}
-	k.edited = false
-	k.stacks = map[*assembly.Stack]*model.Stack{}
-	for _, s := range k.analysis.Stacks {
-		k.stacks[s.Source] = s
-	}
-	k.deployedExports = model.Index[*check.Export]{}
-	for _, export := range k.analysis.Exports {
-		if export.Before != nil {
-			k.deployedExports.Add(export.Link, export)
-		}
-	}
-	if k.synthesized == nil {
-		k.synthesized = k.stacks
-	}
-	return nil
+	made, err := apply(s.stacks, edits, s.OriginalTexts)
+	plan.Edits = slices.Concat(plan.Edits, made)
+	return len(made) > 0, err
 }
-
-// round makes one kind of edit. All that is missing is put back before anything
-// is pinned, because a value looks changed while a part of it is missing.
-func (k *keeper) round(ctx context.Context) error {
-	var errs []error
-	for _, export := range k.endangered(check.Removed) {
-		errs = append(errs, k.putBack(export))
-	}
-	for _, h := range k.heldInOrder {
-		errs = append(errs, k.restorePinned(h))
-	}
-	if err := errors.Join(errs...); err != nil || k.edited {
-		return err
-	}
-
-	analyzed := maps.Clone(k.secondNames)
-	for _, export := range k.endangered(check.Changed, check.MaybeChanged) {
-		// A name that has only just been given the app's value is judged in the next round.
-		if analyzed[export.Link] == k.secondNames[export.Link] {
-			errs = append(errs, k.pin(export))
-		}
-	}
-	if err := errors.Join(errs...); err != nil || k.edited {
-		return err
-	}
-
-	for _, h := range k.heldInOrder {
-		errs = append(errs, k.retainReplaced(ctx, h))
-	}
-	return errors.Join(errs...)
-}
-
-// endangered returns the held exports that the deploy would give one of these fates.
-func (k *keeper) endangered(fates ...check.Fate) []*check.Export {
-	var found []*check.Export
-	for _, export := range k.analysis.Exports {
-		inUse := len(export.Holders) > 0 || k.held[export.Link] != nil
-		canKeep := export.Via != model.Output && !export.Computed && k.deploys(export.Producer)
-		if inUse && canKeep && slices.Contains(fates, export.Fate) {
-			found = append(found, export)
-		}
-	}
-	return found
-}
-
-func (k *keeper) deploys(s *model.Stack) bool { return k.Deploying == nil || k.Deploying(s.Source) }

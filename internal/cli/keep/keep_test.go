@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/fakecdk"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/stackdriver"
@@ -38,12 +39,27 @@ func pair(consumerRegion string) fakecdk.App {
 	}
 }
 
+func weakPair(consumerRegion string) fakecdk.App {
+	app := pair(consumerRegion)
+	app.Strength = fakecdk.Weak
+	return app
+}
+
+const otherAccount = "222222222222"
+
+func pairOfAccounts() fakecdk.App {
+	app := pair(testbed.West)
+	app.Stacks[1].Account = otherAccount
+	return app
+}
+
 // inEachShape runs a story for every way in which a value gets from Cert to Use.
 func inEachShape(t *testing.T, story func(*project)) {
 	shapes := map[string]fakecdk.App{"native": pair(testbed.East), "cross-region": pair(testbed.West)}
+	shapes["weak"], shapes["between accounts"] = weakPair(testbed.West), pairOfAccounts()
 	if !testing.Short() {
-		for name, region := range map[string]string{"native": testbed.East, "cross-region": testbed.West} {
-			nested := pair(region)
+		shapes["weak in a region"] = weakPair(testbed.East)
+		for name, nested := range map[string]fakecdk.App{"native": pair(testbed.East), "cross-region": pair(testbed.West), "weak": weakPair(testbed.West)} {
 			nested.Stage, nested.Resources[0].Nested, nested.Resources[1].Nested = "Prod", "Part", "Part"
 			shapes[name+", nested in a stage"] = nested
 		}
@@ -96,13 +112,13 @@ func TestAResourceIsReplacedUnderItsID(t *testing.T) {
 		old := p.live("Cert")
 		p.replaceCert("example.org")
 		p.deploy()
-		p.ExpectText(p.notes, "at its present value; the app's value is exported as", "-cfnh2", "retained")
+		p.ExpectText(p.notes, "at its present value; the app's value is exported as", "fnh2", "retained")
 		if saysToDelete(p.notes, old) {
 			p.T.Errorf("adopt says to delete what is in use:\n%s", p.notes)
 		}
 
 		p.deploy()
-		p.ExpectText(p.notes, "no stack uses it any more", "aws acm delete-certificate --certificate-arn "+old.PhysicalID+" --region us-east-1")
+		p.ExpectText(p.notes, "no stack uses it any more", old.PhysicalID, "cfnh gc --regions us-east-1")
 		p.settle(1)
 		p.expectCount(stackdriver.Retained, "Cert", 1)
 		p.expectCount(stackdriver.Deleted, "Cert", 0)
@@ -169,7 +185,7 @@ func TestOneConsumerForOneRegionAtATime(t *testing.T) {
 					p.ExpectText(p.notes, "until the first deploy after consumer (", "has let go, or is deleted")
 				}
 				p.expectCount(stackdriver.Live, "Use", 3)
-				if producer, _ := p.FindStack(testbed.East, "producer"); len(p.Parameters()) != 2 || len(producer.Outputs) != 1 {
+				if producer, _ := p.FindStack(testbed.East, "producer"); len(p.Parameters()) != 2 || len(producer.Outputs) != len([]string{"the export", kept.Output}) {
 					p.T.Errorf("the exports are %v and %v, want one for each region", p.Parameters(), producer.Outputs)
 				}
 				for _, region := range regions[:2] {

@@ -3,6 +3,7 @@ package keep_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/awsclient"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/adopt"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/bundle"
@@ -40,12 +42,14 @@ type project struct {
 	scratch string
 	// dir has the latest assembly, and notes is what adopt said of it.
 	dir, notes string
+	plan       *keep.Plan
 	// told has all notes so far.
 	told string
 }
 
 func newProject(b *testbed.Bed, scratch string, app fakecdk.App) *project {
 	b.Driver.Fetch, b.Driver.Pause = nil, 0
+	b.Driver.ServeCloudControl()
 	return &project{Bed: b, app: app, scratch: scratch}
 }
 
@@ -98,7 +102,7 @@ func adoptDir(dir string, passes ...adopt.Pass) (*adopt.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return plan, a.Apply(plan.Writes)
+	return plan, plan.Apply()
 }
 
 func (p *project) pass(only []string) adopt.Pass {
@@ -106,7 +110,22 @@ func (p *project) pass(only []string) adopt.Pass {
 	if only != nil {
 		options.Deploying = func(s *assembly.Stack) bool { return slices.Contains(only, s.Name) }
 	}
-	return keep.Pass(context.Background(), deployed.InAccount(awsclient.Tune(p.Config(testbed.East)), nil), options)
+	return func(e *adopt.Editor) (err error) {
+		if p.plan, err = keep.Decide(context.Background(), e.Assembly, p.account(), options); err != nil {
+			return err
+		}
+		for _, line := range p.plan.Lines() {
+			e.Note("%s", line)
+		}
+		for _, measured := range p.plan.ValueBytes {
+			e.SetValueBytes(measured.Producer, measured.Export, measured.Bytes)
+		}
+		return nil
+	}
+}
+
+func (p *project) account() *deployed.Account {
+	return deployed.InAccount(awsclient.Tune(p.Config(testbed.East)), nil)
 }
 
 func (p *project) synth(only []string) error {
@@ -129,8 +148,8 @@ func (p *project) expectDocumented(calls []awssim.Call) {
 	guide, err := adoptionGuide()
 	p.must(err)
 	for _, call := range calls {
-		// Anyone may ask who they are.
-		if call.Action != "GetCallerIdentity" && !bytes.Contains(guide, []byte(":"+call.Action+`"`)) {
+		// Anyone may ask who they are, and the bootstrap of another account says who may look there.
+		if call.Action != "GetCallerIdentity" && call.Action != "AssumeRole" && !bytes.Contains(guide, []byte(":"+call.Action+`"`)) {
 			p.must(fmt.Errorf("adopt calls %s, which docs/adoption.md doesn't grant", call.Action))
 		}
 	}
@@ -221,11 +240,37 @@ func (p *project) settle(deploys int) {
 func (p *project) expectSettled() {
 	p.T.Helper()
 	plain := p.synthStock()
-	_, err := adoptDir(plain)
+	_, err := adoptDir(plain, func(e *adopt.Editor) error { return keep.Order(e.Assembly, keep.Options{}) })
 	p.must(err)
-	if diff := cmp.Diff(p.files(plain), p.files(p.dir)); diff != "" {
+	if diff := cmp.Diff(p.withoutRecords(plain), p.withoutRecords(p.dir)); diff != "" {
 		p.must(fmt.Errorf("the templates haven't settled (-plain +kept):\n%s", diff))
 	}
+}
+
+// withoutRecords returns an assembly's templates and order, less what a record keeps for good: readers, and retained resources until gc.
+func (p *project) withoutRecords(dir string) map[string]string {
+	texts := map[string]string{}
+	for _, s := range p.load(dir).Stacks {
+		root := s.Template.Root
+		record, err := kept.Read(root)
+		p.must(err)
+		if len(record.Pins)+len(record.PutBack) == 0 {
+			for section, key := range map[string]string{"Metadata": kept.Key, "Outputs": kept.Output} {
+				if root.Ensure(section).Delete(key); len(root.Get(section).Fields) == 0 {
+					root.Delete(section)
+				}
+			}
+		}
+		for _, t := range s.Templates() {
+			var indented bytes.Buffer
+			p.must(json.Indent(&indented, t.Root.JSON(), "", " "))
+			texts[s.Path+t.Path] = indented.String()
+		}
+		for _, need := range s.Needs {
+			texts[s.Path+" after "+need.Path] = ""
+		}
+	}
+	return texts
 }
 
 // inState returns the resources with a logical id that are in a state.
@@ -302,7 +347,7 @@ func (p *project) expectUnused() {
 
 func saysToDelete(notes string, r stackdriver.Resource) bool {
 	return slices.ContainsFunc(strings.Split(notes, "\n"), func(line string) bool {
-		return strings.HasPrefix(line, "  aws ") && strings.Contains(line, " "+r.PhysicalID+" ")
+		return strings.Contains(line, "no stack uses it any more") && slices.Contains(strings.Fields(strings.TrimSuffix(line, ". It still holds its data.")), r.PhysicalID)
 	})
 }
 

@@ -1,74 +1,93 @@
 package keep
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 	"github.com/cfnhandlers/cfnhandlers/internal/resource/catalogue"
 )
 
-// putBack declares a removed export again, as it is deployed.
-func (k *keeper) putBack(export *check.Export) error {
-	h, old := k.hold(export), export.Before
-	if h.putBack {
-		return cannotKeepError(h, "its template removes it in a way that can't be undone")
-	}
-	if rivals := k.analysis.Comparison.After.At(export.Link); len(rivals) > 0 {
-		return cannotKeepError(h, fmt.Sprintf("%s%s now exports that name", rivals[0].Stack(), rivals[0].Template.Path))
-	}
-	h.putBack = true
-	if h.pin != nil {
-		h.pin.CurrentName = ""
-	}
-
-	value := old.Value
-	// Our version resource would publish again if it were put back. It deletes nothing when it goes, so its ARN is enough.
-	if slices.ContainsFunc(export.Resources, isOurRemovedVersion) {
-		var err error
-		if value, err = k.presentValue(h, export); err != nil {
-			return err
+// putBackExports declares the removed exports that are in use again, as they are deployed.
+func putBackExports(_ context.Context, s *situation, plan *Plan) (edits []Edit, err error) {
+	for _, export := range s.endangered(plan, forecast.Removed) {
+		k, old := carry(s, plan, export), export.Before
+		if rivals := s.now.Comparison.After.At(export.Link); len(rivals) > 0 {
+			return nil, cannotKeep(k, fmt.Sprintf("%s%s now exports that name", rivals[0].Stack(), rivals[0].Template.Path))
 		}
-		k.startPin(h, export)
-	}
+		value := old.Written()
+		// Our version resource would publish again if it were put back. It deletes nothing when it goes, so its ARN is enough.
+		if slices.ContainsFunc(export.Resources, isOurRemovedVersion) {
+			if value, err = presentValue(s, plan, k, export); err != nil {
+				return nil, err
+			}
+			startPin(k, export)
+		}
+		k.State = PutBack
+		if k.Pin != nil {
+			k.State, k.Pin.Current = Frozen, ""
+		}
 
-	r := &restorer{keeper: k, export: h}
-	r.restoreStack(old.Template)
-	switch {
-	case !nextTemplate(export.Producer, old.Template.Path).InAssembly():
-		// Its nested stack has been put back whole.
-	case old.Writer != nil:
-		r.restoreResource(old.Template, old.Writer.LogicalID)
-		r.set(old.Template, "the value", []string{"Resources", old.Writer.LogicalID, "Properties", "WriterProps", "exports", old.Name}, value)
-	default:
-		r.restoreExportingOutput(old, value)
+		r := &restorer{s: s, plan: plan, kept: k}
+		r.putBackExport(old, value)
+		if r.err != nil {
+			return nil, r.err
+		}
+		edits = append(edits, r.edits...)
 	}
-	return r.err
+	return edits, nil
 }
 
-func isOurRemovedVersion(r check.Resource) bool {
-	return r.Direct && r.Removed && r.Type == catalogue.LambdaVersionType
+func isOurRemovedVersion(r compare.Outcome) bool {
+	return r.Removed && r.Type() == catalogue.LambdaVersionType
 }
 
-func (r *restorer) restoreExportingOutput(old *model.Declaration, value *template.Node) {
-	t, key := old.Template, old.OutputKey
-	declared := t.File.Root.Get("Outputs", key).Clone()
-	if declared == nil {
-		r.err = cannotKeepError(r.export, "a transform made it")
+func (r *restorer) putBackExport(old *model.Declaration, value *template.Node) {
+	t := old.Template
+	r.restoreStack(t)
+	if !nextFile(t.Stack.Next, t.Path).InAssembly() {
+		return // its nested stack has been put back whole
+	}
+	if value == nil {
+		r.err = cannotKeep(r.kept, "a transform made it")
 		return
 	}
-	declared.Set("Value", value).Ensure("Export").Set("Name", template.NewString(old.Name))
-	dropDecidedCondition(t, declared)
-	if model.MayBeFlattened(declared.Get("Description")) {
-		declared.Delete("Description")
+	if old.Writer != nil {
+		r.restoreResource(graph.Resource{In: t, LogicalID: old.Writer.LogicalID})
 	}
+	for _, change := range old.Kind.PutBack(old, t.Stack.Next.At(t.Path), value) {
+		r.copy(t, "the export "+old.Name, change)
+	}
+	if condition := old.Condition(); condition != nil {
+		r.restoreReadBy(t, template.NewMap().Set("Condition", condition))
+	}
+}
 
-	outputs := r.next(t).Get("Outputs")
-	// The app may still have the output, unexported or under another name.
-	for outputs.Get(key) != nil && (outputs.Get(key, "Export") != nil || !outputs.Get(key, "Value").Equal(value)) {
-		key += "Kept"
+// putBackPinned puts back the removed resources that a pinned value depends on.
+func putBackPinned(_ context.Context, s *situation, plan *Plan) (edits []Edit, err error) {
+	for _, k := range plan.Kept {
+		r := &restorer{s: s, plan: plan, kept: k}
+		for _, pinned := range k.pinnedResources() {
+			if resource, found := s.inStack(k, pinned); found && !isGeneratedAgain(resource) {
+				r.restoreResource(resource)
+			}
+		}
+		if r.err != nil {
+			return nil, r.err
+		}
+		edits = append(edits, r.edits...)
 	}
-	r.set(t, "the output "+old.OutputKey, []string{"Outputs", key}, declared)
+	return edits, nil
+}
+
+func (k *Kept) pinnedResources() []*Pinned {
+	if k.Pin == nil {
+		return nil
+	}
+	return k.Pin.Resources
 }

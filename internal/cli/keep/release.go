@@ -1,70 +1,57 @@
 package keep
 
 import (
-	"errors"
+	"context"
 	"maps"
+	"slices"
 
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 )
 
-// Where a template only gets the same value in another way, CloudFormation may find no update
-// to perform, and what was kept would never fall away. A new output is always an update.
-const (
-	releaseOutput = "CfnhReleases"
-	// maxOutputs is CloudFormation's limit for a template.
-	maxOutputs = 200
-)
-
-// markReleases gives that output to the templates that end a pin, or let go of a native export.
-func (k *keeper) markReleases() error {
-	var errs []error
-	for _, export := range k.releasedPins() {
+// markReleases gives an output to the templates that end a pin, or let go of a kept export. Where a template only gets
+// the same value in another way, CloudFormation may find no update to perform, and what was kept would never fall away.
+func markReleases(_ context.Context, s *situation, plan *Plan) (edits []Edit, err error) {
+	for _, export := range releasedPins(s, plan) {
 		// If the second name goes in the same deploy, that is an update.
-		second := export.Link
-		second.Name = k.earlierPins[export.Link].CurrentName
-		if export.After != nil && k.held[second] != nil {
-			errs = append(errs, k.markRelease(export.After.Template, export.Name))
+		if export.After != nil && plan.byLink[named(export.Link, s.earlierPin(export.Link).Current)] != nil {
+			edits = append(edits, markRelease(export.After.Template, export.Name)...)
 		}
 	}
-	for _, consumer := range k.analysis.Stacks {
-		for _, after := range consumer.Templates {
-			before := consumer.Previous.At(after.Path)
-			if before == nil || !sameLogicalIDs(before, after) {
+	for _, consumer := range s.now.Stacks {
+		for _, next := range consumer.Templates {
+			old := consumer.Previous.At(next.Path)
+			if old == nil || !maps.EqualFunc(old.Resources, next.Resources, func(_, _ *template.Node) bool { return true }) {
 				continue
 			}
-			if name, found := k.releasedImport(before); found {
-				errs = append(errs, k.markRelease(after, name))
+			if name, found := releasedImport(plan, old); found {
+				edits = append(edits, markRelease(next, name)...)
 			}
 		}
 	}
-	return errors.Join(errs...)
+	return edits, nil
 }
 
-func (k *keeper) markRelease(t *model.Template, exportName string) error {
-	if !t.File.InAssembly() {
+func markRelease(t *model.Template, exportName string) []Edit {
+	if !t.File.InAssembly() || entries(t.File.Root, "Outputs") >= maxOutputs {
 		return nil
 	}
-	file, err := k.edit(t.Stack, t.Path)
-	if err != nil {
-		return err
-	}
-	if outputs := file.Root.Ensure("Outputs"); len(outputs.Fields) < maxOutputs {
-		outputs.Set(releaseOutput, template.NewMap().Set("Value", template.NewString(exportName)))
-	}
-	return nil
+	return editsOf(t, template.Change{Path: []string{"Outputs", kept.ReleaseOutput, "Value"}, Value: template.NewString(exportName)})
 }
 
-// releasedImport names a kept native export that a deployed template imports and its stack no longer will.
-func (k *keeper) releasedImport(before *model.Template) (name string, found bool) {
-	before.Root.Walk(func(n *template.Node) {
-		if l, ok := before.ImportOf(n); ok && l.Via == model.Native && k.held[l] != nil && !before.Stack.Next.Imports(l) {
+// releasedImport names a kept export that an expression of a deployed template imports, and its stack no longer will.
+func releasedImport(plan *Plan, old *model.Template) (name string, found bool) {
+	old.Root.Walk(func(n *template.Node) {
+		l, imports := old.ImportOf(n)
+		if !imports || old.Stack.Next.Imports(l) {
+			return
+		}
+		// The last two are kept by a producer outside the app.
+		isLeft := slices.ContainsFunc(plan.Moves, func(m Move) bool { return m.From.Is(l) })
+		if plan.holds(l) || isLeft || l.Name != model.FirstName(l.Name) {
 			name, found = l.Name, true
 		}
 	})
 	return name, found
-}
-
-func sameLogicalIDs(before, after *model.Template) bool {
-	return maps.EqualFunc(before.Resources, after.Resources, func(_, _ *template.Node) bool { return true })
 }

@@ -2,103 +2,106 @@ package keep
 
 import (
 	"context"
+	"slices"
 
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/sam"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 )
 
 const nativeVersionType = "AWS::Lambda::Version"
 
-// deployedIn returns the deployed template that has a pin's resource, or nil if the resource is no longer the stack's.
-func (k *keeper) deployedIn(producer *model.Stack, r *pinnedResource) *model.Template {
-	if t := producer.Previous.At(r.Path); t != nil && t.Resources[r.LogicalID] != nil && !r.retainedEarlier && k.deploys(producer) {
-		return t
-	}
-	return nil
-}
-
-// restorePinned puts back the removed resources that a pinned value depends on.
-func (k *keeper) restorePinned(h *heldExport) error {
-	if h.pin == nil {
-		return nil
-	}
-	r := &restorer{keeper: k, export: h}
-	for _, resource := range h.pin.Resources {
-		if t := k.deployedIn(k.stacks[h.producer], resource); t != nil {
-			r.restoreResource(t, resource.LogicalID)
-		}
-	}
-	return r.err
-}
-
 // retainReplaced keeps CloudFormation from deleting what a pinned value depends on when it replaces that.
-func (k *keeper) retainReplaced(ctx context.Context, h *heldExport) error {
-	if h.pin == nil {
-		return nil
-	}
-	for _, r := range h.pin.Resources {
-		before := k.deployedIn(k.stacks[h.producer], r)
-		if before == nil || r.PhysicalID != "" {
-			continue
-		}
-		after := before.Stack.Next.At(r.Path)
-		if after == nil {
-			return cannotKeepError(h, "the template of "+r.LogicalID+" can't be read")
-		}
-		if replaced := k.analysis.Comparison.Templates(before, after).Replaces(r.LogicalID); replaced != compare.Same {
-			k.checkReplacedData(h, r, replaced)
-			if err := k.retain(ctx, h, r, before, replaced); err != nil {
-				return err
+func retainReplaced(ctx context.Context, s *situation, plan *Plan) (edits []Edit, err error) {
+	for _, k := range plan.Kept {
+		// The list grows, since what is retained goes on needing what it names today.
+		for i := 0; i < len(k.pinnedResources()); i++ {
+			pinned := k.Pin.Resources[i]
+			r, found := s.inStack(k, pinned)
+			if !found || pinned.Standing != Live {
+				continue
 			}
+			// What is removed is put back first.
+			outcome := s.now.Comparison.Outcome(r)
+			if outcome.Replaced == compare.Same {
+				continue
+			}
+			k.Pin.add(r.In, r.Inputs())
+			keep := retainPinned
+			if sam.IsHashed(r.Node()) {
+				keep = keepHashed
+			}
+			more, err := keep(ctx, s, plan, k, pinned, outcome)
+			if err != nil {
+				return nil, err
+			}
+			edits = append(edits, more...)
+		}
+		if k.Pin != nil {
+			k.Pin.Resources = slices.DeleteFunc(k.Pin.Resources, func(r *Pinned) bool { return r.LogicalID == "" })
 		}
 	}
-	return nil
+	return edits, nil
 }
 
-func (k *keeper) retain(ctx context.Context, h *heldExport, r *pinnedResource, before *model.Template, replaced compare.Difference) (err error) {
-	if r.PhysicalID, err = k.physicalID(ctx, before, r.LogicalID); err != nil {
-		return err
+func retainPinned(ctx context.Context, s *situation, plan *Plan, k *Kept, pinned *Pinned, outcome compare.Outcome) ([]Edit, error) {
+	id, edits, err := retain(ctx, s, plan, k, outcome.Resource)
+	pinned.PhysicalID, pinned.Standing, pinned.Replaced = id, Leaving, outcome.Replaced
+	if err != nil || outcome.Type() != nativeVersionType {
+		return edits, err
 	}
-	file, err := k.edit(before.Stack.Next, r.Path)
+	staying, err := stayWithFunction(ctx, s, plan, outcome.Resource)
+	return append(edits, staying...), err
+}
+
+// retain has a deployed resource outlast its replacement, and records it. What the app retains itself is the app's to delete.
+func retain(ctx context.Context, s *situation, plan *Plan, k *Kept, r graph.Resource) (physicalID string, edits []Edit, err error) {
+	entry, err := s.account.Describe(ctx, r)
 	if err != nil {
-		return err
+		return "", nil, cannotTell(err)
 	}
-	resource := file.Root.Get("Resources", r.LogicalID)
-	if resource == nil || r.PhysicalID == "" {
-		return cannotKeepError(h, r.LogicalID+" would be replaced, and can't be retained")
+	if compare.Retains(r.Next().Node().Get("UpdateReplacePolicy")) {
+		return string(entry.PhysicalID), nil, nil
 	}
-	setRetain(resource)
-	// Its attachments stay with it. If it were not replaced after all, a retained grant would outlive the app's.
-	for _, logicalID := range attachments(before, r.LogicalID, attachedThrough) {
-		if attached := file.Root.Get("Resources", logicalID); attached != nil && replaced == compare.Different {
-			setRetain(attached)
-		}
+	declared := nextFile(r.In.Stack.Next, r.In.Path).Root.Get("Resources", r.LogicalID)
+	if declared == nil || entry.PhysicalID == "" {
+		return "", nil, cannotKeep(k, r.LogicalID+" would be replaced, and can't be retained")
 	}
-
-	// Nothing updates a retained resource, so it goes on needing what it names today.
-	h.pin.add(before, inputs(before.Resources[r.LogicalID]))
-	if r.Type == nativeVersionType {
-		return k.stayWithFunction(ctx, before, r.LogicalID, resource)
-	}
-	return nil
+	plan.retain(r.In.Stack.Next, entry)
+	// A rollback retains the new copy too. The marker is there before that copy is, and tells the next synthesis whose Retain it was.
+	marker := graph.Resource{In: r.In, LogicalID: kept.Marker(r.LogicalID)}
+	needs := append(slices.Clone(declared.Get("DependsOn").List()), template.NewString(marker.LogicalID))
+	return string(entry.PhysicalID), []Edit{
+		setIn(r, template.NewString("Retain"), "UpdateReplacePolicy"),
+		setIn(r, template.NewList(needs...), "DependsOn"),
+		setIn(marker, template.NewMap().Set("Type", template.NewString(kept.MarkerType))),
+	}, nil
 }
 
-func setRetain(resource *template.Node) {
-	resource.Set("UpdateReplacePolicy", template.NewString("Retain"))
+// dropOurRetain takes out of a copy of a deployed resource what retain added for the deploy before.
+func dropOurRetain(logicalID string, declared *template.Node) {
+	needs := declared.Get("DependsOn")
+	if i := slices.Index(needs.Strings(), kept.Marker(logicalID)); i >= 0 && needs.Is(template.List) {
+		declared.Delete("UpdateReplacePolicy")
+		if needs.Items = slices.Delete(needs.Items, i, i+1); len(needs.Items) == 0 {
+			declared.Delete("DependsOn")
+		}
+	}
 }
 
 // stayWithFunction spells out the function's present name in a version that was put back. If the version followed
 // a function that is replaced, it would publish the same code as the app's version, and Lambda refuses the second.
-func (k *keeper) stayWithFunction(ctx context.Context, before *model.Template, logicalID string, version *template.Node) error {
-	function := version.Get("Properties", "FunctionName", "Ref").Str()
-	if !k.restored[idOf(before, logicalID)] || before.Resources[function] == nil {
-		return nil
+func stayWithFunction(ctx context.Context, s *situation, plan *Plan, version graph.Resource) ([]Edit, error) {
+	function := functionOf(version)
+	if !plan.hasRestored(version) || function.Node() == nil {
+		return nil, nil
 	}
-	name, err := k.physicalID(ctx, before, function)
-	if err != nil {
-		return err
-	}
-	version.Get("Properties").Set("FunctionName", template.NewString(name))
-	return nil
+	name, err := s.physicalID(ctx, function)
+	return []Edit{setIn(version, template.NewString(name), "Properties", "FunctionName")}, err
+}
+
+func functionOf(version graph.Resource) graph.Resource {
+	return graph.Resource{In: version.In, LogicalID: version.Node().Get("Properties", "FunctionName", "Ref").Str()}
 }

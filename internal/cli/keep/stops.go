@@ -1,94 +1,87 @@
 package keep
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/display"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
 )
 
-func unreadableError(err error) error {
-	return fmt.Errorf("--keep-used can't tell what is in use, so nothing was changed:\n  %w", err)
-}
+// Reason is why a deploy is stopped.
+type Reason string
 
-func (k *keeper) physicalID(ctx context.Context, deployed *model.Template, logicalID string) (string, error) {
-	id, err := k.account.PhysicalID(ctx, deployed, logicalID)
-	if err != nil {
-		return "", unreadableError(err)
-	}
-	return id, nil
-}
-
-func (k *keeper) allowed(s *assembly.Stack, logicalID string) bool {
-	return slices.Contains(k.AllowReplace, s.Path+"/"+logicalID) || slices.Contains(k.AllowReplace, s.Name+"/"+logicalID)
-}
-
-func (k *keeper) stop(s *assembly.Stack, logicalID, why string) {
-	line := why + "\n    To go ahead: " + display.Command("--allow-replace", s.Path+"/"+logicalID)
-	if !slices.Contains(k.stops, line) {
-		k.stops = append(k.stops, line)
-	}
-}
-
-func (k *keeper) stopError() error {
-	return errors.New("this deploy needs your decision, so nothing was changed:\n  " + strings.Join(k.stops, "\n  "))
-}
-
-// checkLeftBehind stops at a change that some holder would never see, unless an earlier deploy has made it.
-func (k *keeper) checkLeftBehind(h *heldExport, export *check.Export) {
-	for _, holder := range export.Holders {
-		switch {
-		case holder.Next == nil:
-			h.leftBehind = append(h.leftBehind, holder.Label+", which is outside this assembly")
-		case holder.Next.MayImportMore(export.Via) && !holder.Next.Imports(export.Link):
-			h.leftBehind = append(h.leftBehind, holder.Label+", whose imports are computed")
-		}
-	}
-	ids := idsThatAllow(h, export)
-	if len(h.leftBehind) == 0 || h.pinnedEarlier || slices.ContainsFunc(ids, func(id string) bool { return k.allowed(h.producer, id) }) {
-		return
-	}
-	verb := "changes"
-	if export.Fate == check.MaybeChanged {
-		verb = "may change"
-	}
-	k.stop(h.producer, ids[0], fmt.Sprintf("%s %s the value of %s. That would leave %s, on the old value, which would be kept for it.",
-		h.producer.Path, verb, h.Link, strings.Join(h.leftBehind, ", and ")))
-}
-
-// idsThatAllow lists the logical ids with which --allow-replace lets a pinned export's change through, the most telling first.
-func idsThatAllow(h *heldExport, export *check.Export) []string {
-	var ids []string
-	for _, r := range export.Resources {
-		if r.Direct && r.Replaced != compare.Same {
-			ids = append(ids, r.LogicalID)
-		}
-	}
-	for _, r := range h.pin.Resources {
-		ids = append(ids, r.LogicalID)
-	}
-	if export.Before.Writer != nil {
-		return append(ids, export.Before.Writer.LogicalID)
-	}
-	return append(ids, export.Before.OutputKey)
-}
-
+// The reasons.
 const (
-	flattenedCause = `but CloudFormation returns it with a "?", which may stand for a character outside ASCII`
-	twoDeploys     = "leave it as it is in the app for one deploy, in which only its consumers let go of it, and change it in the next"
+	CannotTell      Reason = "can't tell what is in use"
+	Unpackaged      Reason = "unpackaged"
+	CannotKeep      Reason = "can't keep"
+	LostText        Reason = "lost text"
+	OverLimit       Reason = "over a limit"
+	SameName        Reason = "same name"
+	ReplacesData    Reason = "replaces data"
+	DeletesFirst    Reason = "deletes first"
+	LosesAttachment Reason = "loses an attachment"
+	LeavesBehind    Reason = "leaves a holder behind"
+	DestroysUsed    Reason = "destroys what is in use"
 )
 
-func flattenedError(h *heldExport, what string) error {
-	return fmt.Errorf("to keep %s for %s, %s has to be put back, %s. Nothing was changed; %s", h.Link, h.heldBy(), what, flattenedCause, twoDeploys)
+// Stop is one reason not to deploy.
+type Stop struct {
+	Reason Reason
+	Text   string
+	// Stack and LogicalID are set if --allow-replace overrules it.
+	Stack     *assembly.Stack
+	LogicalID string
 }
 
-func cannotKeepError(h *heldExport, cause string) error {
-	return fmt.Errorf("%s can't keep %s for %s, because %s. Nothing was changed; %s", h.producer.Path, h.Link, h.heldBy(), cause, twoDeploys)
+// Stops are all the reasons at once.
+type Stops []Stop
+
+// A policy says why a plan may not go ahead.
+type policy func(*situation, *Plan) Stops
+
+// preconditions are judged before any step, and policies after the last.
+var (
+	preconditions = []policy{stopAtBusyStacks, stopAtUnpackagedCode}
+	policies      = []policy{
+		stopAtClosedAccounts, stopAtExpressFailures, stopAtUnkeptExports, stopAtLostTexts, stopAtLimits, stopAtSameNames,
+		stopAtRenamedData, stopAtReplacedData, stopAtConsumersData, stopAtRespeltData, stopAtLostResources, stopAtLeftBehind,
+	}
+)
+
+// judge returns the stops that the user hasn't overruled, or nil.
+func judge(all []policy, s *situation, plan *Plan) (stops Stops) {
+	for _, p := range all {
+		for _, stop := range p(s, plan) {
+			if stop.Stack == nil || !s.allows(stop.Stack, stop.LogicalID) {
+				stops = appendNew(stops, stop)
+			}
+		}
+	}
+	return stops
+}
+
+// decision returns a stop that the user can overrule, about a resource of either version of a stack.
+func decision(reason Reason, r graph.Resource, format string, args ...any) Stop {
+	return Stop{reason, describe(r) + " " + fmt.Sprintf(format, args...), sourceOf(r.In.Stack), r.LogicalID}
+}
+
+func pathOf(r graph.Resource) string {
+	return sourceOf(r.In.Stack).Path + r.In.Path + "/" + r.LogicalID
+}
+
+func describe(r graph.Resource) string { return fmt.Sprintf("%s (%s)", pathOf(r), r.Type()) }
+
+const twoDeploys = "leave it as it is in the app for one deploy, in which only its consumers let go of it, and change it in the next"
+
+func cannotKeep(k *Kept, cause string) Stops {
+	return Stops{{Reason: CannotKeep, Text: fmt.Sprintf("%s can't keep %s for %s, because %s. So %s.", k.Producer.Path, k.Link, k.heldBy(), cause, twoDeploys)}}
+}
+
+// cannotTell passes nil on.
+func cannotTell(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s\n  %w", cannotTellHeading, err)
 }

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/fakecdk"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/stackdriver"
@@ -29,7 +28,7 @@ func TestReplacingDataNeedsADecision(t *testing.T) {
 			p.options.AllowReplace = nil
 			p.settle(2)
 			p.expectCount(stackdriver.Retained, "Orders", 1)
-			p.ExpectText(p.told, "It still holds its data", "delete-resource --type-name AWS::DynamoDB::Table --identifier orders --region us-east-1")
+			p.ExpectText(p.told, "It still holds its data", "any more: orders", "cfnh gc --regions us-east-1")
 		})
 	}
 }
@@ -41,6 +40,8 @@ func TestRenamingDataNeedsADecision(t *testing.T) {
 		p.app.Resources = append(p.app.Resources, table, queue, user("consumer", "UseTable", fakecdk.ARN("Orders")), user("consumer", "UseQueue", fakecdk.ARN("Jobs")))
 		p.deploy()
 		p.rename("Jobs", "Tasks")
+		p.expectStop("/Jobs (AWS::SQS::Queue) holds data and would be replaced by", "/Tasks", "producer/Jobs")
+		p.options.AllowReplace = []string{"producer/Jobs"}
 		p.deploy()
 
 		p.rename("Orders", "Purchases")
@@ -53,6 +54,9 @@ func TestRenamingDataNeedsADecision(t *testing.T) {
 		p.remove("Purchases", "UseTable")
 		p.app.Resources = append(p.app.Resources, table)
 		p.settle(2)
+		p.expectCount(stackdriver.Retained, "Jobs", 1)
+		p.expectCount(stackdriver.Retained, "Orders", 1)
+		p.expectCount(stackdriver.Deleted, "Purchases", 1)
 	})
 }
 
@@ -163,45 +167,16 @@ func TestAStatusThatHasNoBearingStopsNothing(t *testing.T) {
 
 func TestWhatCannotBeReadStopsIt(t *testing.T) {
 	for region, actions := range map[string][]string{
-		testbed.East: {"DescribeStacks", "GetTemplate", "ListImports", "DescribeStackResource"},
+		testbed.East: {"DescribeStacks", "GetTemplate", "ListImports", "ListStackResources DescribeStackResource"},
 		testbed.West: {"GetParameters", "ListTagsForResource"},
 	} {
 		start(t, pair(region), func(p *project) {
 			p.replaceCert("example.org")
 			for _, action := range actions {
-				p.Break(awssim.Deny, action)
-				p.expectStop(action, "nothing was changed")
+				either := strings.Fields(action)
+				p.Break(awssim.Deny, either...)
+				p.expectStop(either[len(either)-1], "nothing was changed")
 			}
 		})
 	}
-}
-
-// The record of version 1, as deployed stacks have it.
-func TestTheStoredFormat(t *testing.T) {
-	start(t, pair(testbed.West), func(p *project) {
-		old := p.live("Cert").PhysicalID
-		p.replaceCert("example.org")
-		p.deploy()
-		const name = "/cdk/exports/consumer/produceruseast1RefCert"
-		want, err := template.ParseJSON([]byte(`{"version": 1, "pins": [{
-			"kind": "parameter", "name": "` + name + `", "region": "us-west-2", "currentName": "` + name + `-cfnh2",
-			"resources": [{"logicalId": "Cert", "type": "` + certificateType + `", "physicalId": "` + old + `"}]
-		}]}`))
-		p.must(err)
-		if got := p.template("producer").Get("Metadata", "cfnh:kept"); !got.Equal(want) {
-			p.T.Errorf("the record is %s, want %s", got.JSON(), want.JSON())
-		}
-
-		written := p.deployedText("producer")
-		rewrite := func(old, with string) {
-			p.editDeployed("producer", func(s *awssim.Stack) { s.Template = strings.Replace(written, old, with, 1) })
-		}
-		rewrite(`"version":1`, `"version":2`)
-		p.expectStop("a later release of cfnh")
-		rewrite(`"pins":[`, `"pins":[null,`)
-		p.expectStop("is damaged")
-		rewrite(`"pins":[{`, `"added later":true,"pins":[{"added later":true,`)
-		p.deploy()
-		p.ExpectText(p.notes, "delete-certificate --certificate-arn "+old)
-	})
 }

@@ -38,7 +38,7 @@ func (a *App) Templates(before, after *model.Template) *Comparison {
 
 // Imports compares the value that a consumer took under one name with the value that it will take under another.
 func (a *App) Imports(before, after model.Link) Result {
-	if before == after && after.Via != model.Output {
+	if before == after && after.Kind.Enforced {
 		// An export can't change while it is in use.
 		return Result{}
 	}
@@ -53,6 +53,8 @@ func (a *App) Imports(before, after model.Link) Result {
 func (a *App) exported(before, after model.Link) Result {
 	old, next := a.Before.At(before), a.After.At(after)
 	switch {
+	case len(old) == 1 && len(next) == 1 && spellsOut(next[0], old[0]):
+		return Result{}
 	case len(old) == 1 && len(next) == 1 && next[0].Stack().Previous.At(next[0].Template.Path) == old[0].Template:
 		return a.Templates(old[0].Template, next[0].Template).Values(old[0].Value, next[0].Value)
 	case before == after:
@@ -60,6 +62,12 @@ func (a *App) exported(before, after model.Link) Result {
 	default:
 		return Result{Difference: Perhaps}
 	}
+}
+
+// spellsOut reports whether an export is given, as text, the value that a deployed output has now.
+func spellsOut(next, old *model.Declaration) bool {
+	present, known := old.Template.Outputs[old.OutputKey]
+	return known && next.Value.IsScalar() && old.Stack().ReadsAs(template.NewString(present), next.Value)
 }
 
 // pairImports matches the imports that an expression gains with those that it loses, and compares all by value.

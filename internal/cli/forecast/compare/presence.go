@@ -11,7 +11,7 @@ func (a *App) Presence(before, after *model.Declaration) Result {
 	comparison := a.Templates(before.Template, after.Template)
 	result := comparison.unseenInCondition(after.Condition())
 	if after.Computed {
-		result = result.and(comparison.Values(before.NameExpression(), after.NameExpression()))
+		result = result.and(comparison.Values(before.NameExpression, after.NameExpression))
 	}
 	for old, next := before.Template, after.Template; next.Parent != nil; old, next = old.Parent, next.Parent {
 		result = result.and(a.Templates(old.Parent, next.Parent).unseenInCondition(next.Condition()))

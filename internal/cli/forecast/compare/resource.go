@@ -94,7 +94,8 @@ func (c *Comparison) property(resourceType string, old, next *template.Node, pat
 		old, next = old.Get(key), next.Get(key)
 	}
 	switch local := model.IsLocalPath(resourceType, path, next); {
-	case local && old.Equal(next):
+	case local && (old.Equal(next) || old != nil && !model.IsLocalPath(resourceType, path, old)):
+		// Whether the files are those that were packaged for the deployed template can't be seen.
 		return unseen(LocalFiles, next.Text)
 	case local || model.IsLocalPath(resourceType, path, old):
 		// Packaging may give the very address that is deployed.

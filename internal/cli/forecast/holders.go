@@ -1,4 +1,4 @@
-package check
+package forecast
 
 import (
 	"cmp"
@@ -23,14 +23,15 @@ type Holder struct {
 	Behind bool
 }
 
-func holderOf(deployed *model.Stack) Holder {
+// HolderOf returns a deployed stack of the app as a holder.
+func HolderOf(deployed *model.Stack) Holder {
 	return Holder{Ref: deployed.Ref, Label: deployed.String(), Next: deployed.Next}
 }
 
-// drops reports whether deploying the holder releases the export.
-func (h Holder) drops(l model.Link) bool {
-	return h.Next != nil && !h.Next.Imports(l) && !h.Next.MayImportMore(l.Via) &&
-		(h.Next.Previous.Imports(l) || h.Next.Previous.MayImportMore(l.Via))
+// Drops reports whether deploying the holder releases the export.
+func (h Holder) Drops(l model.Link) bool {
+	return h.Next != nil && !h.Next.Imports(l) && !h.Next.MayImportMore(l.Kind) &&
+		(h.Next.Previous.Imports(l) || h.Next.Previous.MayImportMore(l.Kind))
 }
 
 func membersOf(deployed []*model.Stack) map[stacks.Ref]*model.Stack {
@@ -46,30 +47,35 @@ func membersOf(deployed []*model.Stack) map[stacks.Ref]*model.Stack {
 	return members
 }
 
-// FindHolders fills in the Holders of exports. [Analyze] does so for all but
-// unchanged native exports, or with ChangesOnly for all that aren't unchanged.
-func (a *Analysis) FindHolders(ctx context.Context, wanted ...*Export) error {
+// addImporters notes the holders that the app's deployed templates show.
+func (f *Forecast) addImporters(e *Export) {
+	for _, s := range f.importers.At(e.Link) {
+		e.addHolder(HolderOf(s))
+	}
+}
+
+// FindHolders adds the holders that only AWS knows of. [Of] does so where they can matter.
+func (f *Forecast) FindHolders(ctx context.Context, wanted ...*Export) error {
 	var links []model.Link
 	for _, e := range wanted {
-		if e.Via == model.Parameter || e.Via == model.Native && e.Before != nil {
+		// A parameter can exist, and be held, before its export does.
+		if e.Before != nil || e.Kind.Evidence == model.Tags {
 			links = append(links, e.Link)
 		}
 	}
-	claims, err := a.source.Claims(ctx, links)
+	claims, err := f.Source.Claims(ctx, links)
 	if err != nil {
 		return err
 	}
 	for _, e := range wanted {
-		e.claims, e.Holders = claims[e.Link], nil
-		for _, s := range a.importers.At(e.Link) {
-			e.addHolder(holderOf(s))
-		}
-		for _, claim := range e.claims.Holders {
-			h := a.holderAt(claim.Stack, e.Link)
+		e.Claims = claims[e.Link]
+		f.addImporters(e)
+		for _, claim := range e.Claims.Holders {
+			h := f.HolderAt(claim.Stack, e.Link)
 			h.Unsure, h.Behind = claim.Unsure, claim.Behind
 			h.Label = cmp.Or(claim.Label, h.Label)
 			// A stack can't import its own native export.
-			if !h.Unsure || e.Via != model.Native || h.Next != e.Producer {
+			if !h.Unsure || !e.Kind.Regional || h.Next != e.Producer {
 				e.addHolder(h)
 			}
 		}
@@ -77,14 +83,14 @@ func (a *Analysis) FindHolders(ctx context.Context, wanted ...*Export) error {
 	return nil
 }
 
-// holderAt returns the top-level stack that a claim on a link leads to.
-func (a *Analysis) holderAt(ref stacks.Ref, l model.Link) Holder {
+// HolderAt returns the top-level stack that a claim on a link leads to.
+func (f *Forecast) HolderAt(ref stacks.Ref, l model.Link) Holder {
 	if ref.Account == "" || l.Account == "" {
 		ref.Account = l.Account
 	}
 	ref.ID = ""
-	if topLevel := a.members[ref]; topLevel != nil {
-		return holderOf(topLevel)
+	if topLevel := f.members[ref]; topLevel != nil {
+		return HolderOf(topLevel)
 	}
 	if ref.Name == "" {
 		return Holder{}

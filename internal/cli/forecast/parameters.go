@@ -1,4 +1,4 @@
-package check
+package forecast
 
 import (
 	"context"
@@ -93,7 +93,7 @@ type ssmLookups struct {
 }
 
 func (s *ssmLookups) resolve(t *model.Template, parameter string) (string, bool) {
-	l := model.Link{Via: model.Parameter, Name: t.Sources[parameter], Region: t.Stack.Ref.Region, Account: t.Stack.Ref.Account}
+	l := model.Link{Kind: model.Parameter, Name: t.Sources[parameter], Region: t.Stack.Ref.Region, Account: t.Stack.Ref.Account}
 	if !s.asked[l] && isUsed(t, parameter) {
 		s.pending = append(s.pending, l)
 	}

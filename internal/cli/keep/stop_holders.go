@@ -1,0 +1,58 @@
+package keep
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/schema"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
+)
+
+func stopAtUnkeptExports(s *situation, plan *Plan) (stops Stops) {
+	for _, export := range s.endangered(plan, forecast.Removed, forecast.Changed, forecast.MaybeChanged) {
+		stops = append(stops, cannotKeep(plan.byLink[export.Link], "its template changes it in a way that can't be undone")...)
+	}
+	for _, k := range plan.Kept {
+		for _, pinned := range k.pinnedResources() {
+			if r, found := s.inStack(k, pinned); found && r.Next().In == nil {
+				stops = append(stops, cannotKeep(k, "the template of "+r.LogicalID+" can't be read")...)
+			}
+		}
+	}
+	return stops
+}
+
+// stopAtLostResources is for what a holder needs, and no edit can keep.
+func stopAtLostResources(s *situation, plan *Plan) (stops Stops) {
+	for _, k := range plan.Kept {
+		for _, pinned := range k.pinnedResources() {
+			r, found := s.inStack(k, pinned)
+			if described, _ := schema.Of(pinned.Type); found && pinned.Standing == Leaving && described.DeleteThenCreate {
+				stops = append(stops, decision(DeletesFirst, r, "%s be replaced, and CloudFormation deletes this type before it creates the new one. %s would be without it until deployed. "+
+					"To avoid that, add the new resources beside the old, under new ids.", wouldOrMay(pinned.Replaced), k.heldBy()))
+			}
+		}
+		for _, d := range k.Detached {
+			stops = append(stops, decision(LosesAttachment, d.Attachment, "can't stay with the old %s, which %s would use without it until deployed. "+
+				"To avoid that, add the new resources beside the old, under new ids.", d.From.LogicalID, k.heldBy()))
+		}
+	}
+	return stops
+}
+
+// stopAtLeftBehind is for a change that some holder would never see.
+func stopAtLeftBehind(s *situation, plan *Plan) (stops Stops) {
+	for _, k := range plan.Kept {
+		if k.Change == nil || len(k.Change.LeftBehind) == 0 || slices.ContainsFunc(k.Change.AllowedBy, func(id string) bool { return s.allows(k.Producer, id) }) {
+			continue
+		}
+		verb := "may change"
+		if k.Change.Certain {
+			verb = "changes"
+		}
+		stops = append(stops, Stop{LeavesBehind, fmt.Sprintf("%s %s the value of %s. That would leave %s, on the old value, which would be kept for it.",
+			k.Producer.Path, verb, k.Link, strings.Join(k.Change.LeftBehind, ", and ")), k.Producer, k.Change.AllowedBy[0]})
+	}
+	return stops
+}

@@ -1,0 +1,68 @@
+package keep
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/display"
+)
+
+func stopAtLostTexts(_ *situation, plan *Plan) Stops { return stopsForLostTexts(plan.lostTexts) }
+
+// stopAtUnpackagedCode is for a held export that depends on local files. Only packaging shows whether they have changed.
+func stopAtUnpackagedCode(s *situation, _ *Plan) (stops Stops) {
+	for _, export := range s.now.Exports {
+		files := export.UnseenFiles()
+		if len(files) == 0 || len(export.Holders) == 0 || !s.deploys(export.Producer) {
+			continue
+		}
+		source := export.Producer.Root().File.Location
+		packaged := "packaged/" + export.Producer.Ref.Name + ".yaml"
+		stops = append(stops, Stop{Reason: Unpackaged, Text: fmt.Sprintf(
+			"%s is in use, and depends on the local code in %s, so whether it changes can't be seen. Package first, and give cfnh the packaged template:\n"+
+				"    mkdir -p packaged\n    %s\n    %s\n    %s",
+			export.Name, strings.Join(files, " and "),
+			display.Command("sam", "package", "--template-file", source, "--resolve-s3", "--region", export.Producer.Ref.Region, "--output-template-file", packaged),
+			display.Command("cfnh", "adopt", "--keep-used", "packaged", "--output", "build", "--region", export.Producer.Ref.Region),
+			display.Command("sam", "deploy", "--template-file", "build/"+export.Producer.Ref.Name+".yaml", "--stack-name", export.Producer.Ref.Name,
+				"--region", export.Producer.Ref.Region, "--capabilities", "CAPABILITY_IAM"))})
+	}
+	return stops
+}
+
+// CloudFormation's limits for one template.
+const (
+	maxOutputs   = 200
+	maxResources = 500
+	maxBytes     = 1_000_000
+)
+
+func entries(root *template.Node, section string) int {
+	return len(cmp.Or(root.Get(section), template.NewMap()).Fields)
+}
+
+// stopAtLimits is for a template that what is kept takes past a limit.
+func stopAtLimits(s *situation, plan *Plan) (stops Stops) {
+	measured := map[*assembly.Template]bool{}
+	for _, edit := range plan.Edits {
+		file := nextFile(s.stacks[edit.Stack], edit.Template)
+		if edit.After != nil || measured[file] {
+			continue
+		}
+		measured[file] = true
+		for _, limit := range []struct {
+			unit      string
+			has, most int
+		}{{"outputs", entries(file.Root, "Outputs"), maxOutputs}, {"resources", entries(file.Root, "Resources"), maxResources}, {"bytes", len(file.Bytes()), maxBytes}} {
+			if limit.has > limit.most {
+				stops = append(stops, Stop{Reason: OverLimit, Text: fmt.Sprintf(
+					"With what is kept, %s%s would have %d %s, and CloudFormation's limit is %d. Change fewer references in one deploy, or move part of the stack to another first.",
+					edit.Stack.Path, edit.Template, limit.has, limit.unit, limit.most)})
+			}
+		}
+	}
+	return stops
+}
