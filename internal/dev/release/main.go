@@ -13,6 +13,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/bundle"
@@ -106,14 +107,15 @@ func (r *release) run(ctx context.Context) error {
 func (r *release) documents(ctx context.Context) ([]file, error) {
 	licence, licenceErr := os.ReadFile(filepath.Join(r.root, "LICENSE"))
 	source, sourceErr := os.ReadFile(filepath.Join(r.root, "template.yaml"))
-	// Only Windows links a module that the others don't.
+	// Each system links modules that the others don't.
 	linux, linuxErr := linkedPackages(ctx, r.root, "linux")
+	darwin, darwinErr := linkedPackages(ctx, r.root, "darwin")
 	windows, windowsErr := linkedPackages(ctx, r.root, "windows")
-	if err := errors.Join(licenceErr, sourceErr, linuxErr, windowsErr); err != nil {
+	if err := errors.Join(licenceErr, sourceErr, linuxErr, darwinErr, windowsErr); err != nil {
 		return nil, err
 	}
 	template, templateErr := prebuiltTemplate(source, r.arch)
-	thirdParty, noticesErr := notices(append(linux, windows...))
+	thirdParty, noticesErr := notices(slices.Concat(linux, darwin, windows))
 	if err := errors.Join(templateErr, noticesErr); err != nil {
 		return nil, err
 	}
