@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -74,7 +75,8 @@ func addFile(into map[string]string, name, dir string, depth int) error {
 	if depth >= maxIncludes {
 		return fmt.Errorf("%s includes itself, or is included more than %d files deep", name, maxIncludes)
 	}
-	if !filepath.IsAbs(name) {
+	// SAM looks in the folder that it is run in, which is the samconfig's or else ours.
+	if _, err := os.Stat(filepath.Join(dir, name)); !filepath.IsAbs(name) && (err == nil || depth > 0) {
 		name = filepath.Join(dir, name)
 	}
 	included, err := read(name)
