@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/spf13/cobra"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/awsclient"
@@ -29,62 +30,69 @@ func (s *scope) addFlags(cmd *cobra.Command) {
 	cmd.Args, cmd.ValidArgsFunction = cobra.NoArgs, cobra.NoFileCompletions
 }
 
-// scan passes each region's exports to visit.
-func (a *app) scan(ctx context.Context, s scope, visit func(*refs.Scanner, []refs.Ref) error) error {
+// scanned is what a scope has in Parameter Store.
+type scanned struct {
+	cfg     aws.Config
+	scanner *refs.Scanner
+	// regions leaves out those that --all-regions has passed over.
+	regions    []string
+	parameters []refs.Ref
+}
+
+func (a *app) scan(ctx context.Context, s scope) (scanned, error) {
 	if i := slices.IndexFunc(s.paths, func(path string) bool { return !strings.HasPrefix(path, "/") }); i >= 0 {
-		return fmt.Errorf("--path %s must start with a slash", s.paths[i])
+		return scanned{}, fmt.Errorf("--path %s must start with a slash", s.paths[i])
 	}
-	scanner, regions, err := a.openRegions(ctx, s)
+	if err := checkRegions("--regions", s.regions...); err != nil {
+		return scanned{}, err
+	}
+	cfg, err := a.aws(ctx)
 	if err != nil {
-		return err
+		return scanned{}, err
+	}
+	found := scanned{cfg: cfg, scanner: refs.NewScanner(cfg, a.progress)}
+	regions, err := s.chooseRegions(ctx, found)
+	if err != nil {
+		return scanned{}, err
 	}
 	var skipped []error
-	found := 0
 	for _, region := range regions {
-		all, err := scanner.Scan(ctx, region, s.paths)
+		parameters, err := found.scanner.Scan(ctx, region, s.paths)
 		if closed, ok := errors.AsType[refs.ClosedRegion](err); ok && s.allRegions {
 			skipped = append(skipped, err)
 			a.note("skipped " + region + ", which isn't enabled or is denied: " + awsclient.Brief(closed.Cause))
 			continue
 		}
 		if err != nil {
-			return err
+			return scanned{}, err
 		}
-		found += len(all)
-		if err := visit(scanner, all); err != nil {
-			return err
-		}
+		found.regions, found.parameters = append(found.regions, region), append(found.parameters, parameters...)
 	}
 	if len(skipped) == len(regions) {
-		return fmt.Errorf("no region could be read: %w", cmp.Or(skipped...))
+		return scanned{}, fmt.Errorf("no region could be read: %w", cmp.Or(skipped...))
 	}
-	if found == 0 && !s.allRegions {
-		a.note(fmt.Sprintf("no exports under %s in %s; CDK keeps them in the consumer's region, so try --all-regions",
-			strings.Join(s.paths, ", "), strings.Join(regions, ", ")))
-	}
-	return nil
+	return found, nil
 }
 
-func (a *app) openRegions(ctx context.Context, s scope) (*refs.Scanner, []string, error) {
-	if err := checkRegions("--regions", s.regions...); err != nil {
-		return nil, nil, err
+// noteNoParameters is for a command that has found nothing else either.
+func (a *app) noteNoParameters(s scope, found scanned) {
+	if len(found.parameters) == 0 && len(s.paths) > 0 && !s.allRegions {
+		a.note(fmt.Sprintf("no exports under %s in %s; CDK keeps them in the consumer's region, so try --all-regions",
+			strings.Join(s.paths, ", "), strings.Join(found.regions, ", ")))
 	}
-	cfg, err := a.aws(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	scanner := refs.NewScanner(cfg, a.progress)
+}
+
+func (s scope) chooseRegions(ctx context.Context, in scanned) ([]string, error) {
 	named := slices.Compact(slices.Sorted(slices.Values(s.regions)))
 	named = slices.DeleteFunc(named, func(region string) bool { return region == "" })
 	switch {
 	case len(named) > 0:
-		return scanner, named, nil
-	case cfg.Region == "":
-		return nil, nil, errors.New("no region is set; pass --region, or set AWS_REGION")
+		return named, nil
+	case in.cfg.Region == "":
+		return nil, errors.New("no region is set; pass --region, or set AWS_REGION")
 	case s.allRegions:
-		regions, err := scanner.Regions(ctx)
-		return scanner, regions, err
+		return in.scanner.Regions(ctx)
 	default:
-		return scanner, []string{cfg.Region}, nil
+		return []string{in.cfg.Region}, nil
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -40,6 +41,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			bed := testbed.New(t, awssim.Options{})
 			bed.Driver.Pause = 0
+			bed.Driver.ServeCloudControl()
 			server := httptest.NewServer(bed.Cloud)
 			env.Defer(server.Close)
 			env.Defer(bed.Cloud.Close)
@@ -121,6 +123,15 @@ var commands = map[string]func(ts *testscript.TestScript, negated bool, args []s
 	"deny": withBed(func(_ *testscript.TestScript, bed *testbed.Bed, args []string) {
 		bed.Inject(func(call awssim.Call) awssim.Fault {
 			if call.Region == args[0] || call.Action == args[0] {
+				return awssim.Deny
+			}
+			return awssim.NoFault
+		})
+	}),
+	// lack PERMISSION
+	"lack": withBed(func(_ *testscript.TestScript, bed *testbed.Bed, args []string) {
+		bed.Inject(func(call awssim.Call) awssim.Fault {
+			if slices.ContainsFunc(call.Needs, func(need awssim.Permission) bool { return need.Action == args[0] }) {
 				return awssim.Deny
 			}
 			return awssim.NoFault

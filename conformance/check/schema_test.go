@@ -5,6 +5,8 @@ package check_test
 import (
 	"bytes"
 	"flag"
+	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"slices"
@@ -52,5 +54,13 @@ print(*load_resource(AdditionalSpecs, "StatefulResources.json")["ResourceTypes"]
 				t.Errorf("%s lists %s as stateful, and HoldsData denies it", name, resourceType)
 			}
 		}
+	}
+}
+
+func TestDeleteCommandsFitTheServicesModels(t *testing.T) {
+	check := tools.Python(t, "-W", "ignore", "testdata/commands.py")
+	check.Stdin = strings.NewReader(strings.Join(slices.Collect(maps.Values(schema.DeleteCommands)), "\n"))
+	if got, want := string(tools.Output(t, check)), fmt.Sprintln(len(schema.DeleteCommands), "commands fit"); got != want {
+		t.Error(got)
 	}
 }

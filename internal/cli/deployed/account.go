@@ -28,6 +28,8 @@ type Account struct {
 	closed map[string]error
 
 	deployments map[stacks.Ref]*deployment
+	// earlier are the deployments of the account that [Account.Again] was called on.
+	earlier map[stacks.Ref]*deployment
 	// members has those stacks, and the ones nested in them, by id.
 	members map[string]*member
 	// importers has every stack that has been read.

@@ -62,7 +62,7 @@ func describe(r graph.Resource, physicalID func(graph.Resource) (string, error))
 			named[need.LogicalID] = needID
 		}
 	}
-	// A property that names a resource is taken for its physical id, which AWS accepts in place of an ARN.
+	// A property that names a resource is taken for its physical id.
 	property := func(name string) string {
 		value := r.Node().Get("Properties", name)
 		if refs := value.References(); len(refs) == 1 && named[refs[0].Name] != "" {
@@ -74,7 +74,14 @@ func describe(r graph.Resource, physicalID func(graph.Resource) (string, error))
 	if attachment, is := schema.AttachmentOf(entry.Type); is {
 		entry.AttachedTo = kept.ID(property(attachment.Through[0]))
 	}
-	if identifier := schema.Identifier(entry.Type, id, r.In.Deployed.ID, property); identifier != id {
+	// Cloud Control knows a resource by its properties as they were given.
+	asGiven := func(name string) string {
+		if read, _ := r.Node().Get("Properties", name).Attribute(); read.Attribute == "Arn" && named[read.Name] != "" {
+			return cmp.Or(schema.ARN(r.In.TypeOf(read.Name), named[read.Name], r.In.Stack.Home), named[read.Name])
+		}
+		return property(name)
+	}
+	if identifier := schema.Identifier(entry.Type, id, r.In.Deployed.ID, asGiven); identifier != id {
 		entry.Identifier = kept.ID(identifier)
 	}
 	return entry, nil

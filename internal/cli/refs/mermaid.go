@@ -10,48 +10,84 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/display"
 )
 
-// Mermaid writes a graph of stacks, with an arrow from each owner to its holders.
-func Mermaid(out io.Writer, all []Ref) error {
-	type arrow struct {
-		from, to      int
-		stale, behind bool
+// arrow leads from an owner to a holder, and stands for all references between them that are alike.
+type arrow struct {
+	from, to int
+	// dotted arrows are for references that no longer work.
+	dotted       bool
+	prefix, noun string
+}
+
+type diagram struct {
+	text   strings.Builder
+	nodes  map[string]int
+	arrows []arrow
+	counts map[arrow]int
+}
+
+func (d *diagram) node(label string) int {
+	if d.nodes[label] == 0 {
+		d.nodes[label] = len(d.nodes) + 1
+		fmt.Fprintf(&d.text, "  s%d[\"%s\"]\n", d.nodes[label], escapeLabel(label))
 	}
-	var text strings.Builder
-	text.WriteString("flowchart LR\n")
-	ids := map[string]int{}
-	node := func(label string) int {
-		if ids[label] == 0 {
-			ids[label] = len(ids) + 1
-			fmt.Fprintf(&text, "  s%d[\"%s\"]\n", ids[label], escapeLabel(label))
-		}
-		return ids[label]
+	return d.nodes[label]
+}
+
+func (d *diagram) add(a arrow) {
+	if d.counts[a] == 0 {
+		d.arrows = append(d.arrows, a)
 	}
-	var arrows []arrow
-	counts := map[arrow]int{}
-	for _, r := range all {
-		owner := "no known owner"
-		if r.Retired() {
-			owner = r.Retirement.Stack.String()
-		}
-		from := node(cmp.Or(r.ownerLabel(), owner))
-		for _, h := range r.Holders {
-			a := arrow{from, node(h.Name()), h.Stale, h.Behind}
-			if counts[a] == 0 {
-				arrows = append(arrows, a)
-			}
-			counts[a]++
-		}
+	d.counts[a]++
+}
+
+func (d *diagram) addParameter(r Ref) {
+	owner := "no known owner"
+	if r.Retired() {
+		owner = r.Retirement.Stack.String()
 	}
-	for _, a := range arrows {
-		line, label := "-->", display.Count(counts[a], "export")
-		if a.stale {
-			line, label = "-.->", display.Count(counts[a], "stale hold")
-		} else if a.behind {
-			label = "behind on " + label
+	from := d.node(cmp.Or(r.ownerLabel(), owner))
+	for _, h := range r.Holders {
+		a := arrow{from: from, to: d.node(h.Name()), noun: "export"}
+		if h.Stale {
+			a.dotted, a.noun = true, "stale hold"
+		} else if h.Behind {
+			a.prefix = "behind on "
 		}
-		fmt.Fprintf(&text, "  s%d %s|%s| s%d\n", a.from, line, label, a.to)
+		d.add(a)
 	}
-	_, err := io.WriteString(out, text.String())
+}
+
+func (d *diagram) addOutput(o Output) {
+	a := arrow{from: d.node(o.ownerLabel()), noun: "weak reference"}
+	if o.Kind.Enforced {
+		a.noun = "native export"
+	} else if o.State == Missing {
+		a.dotted, a.noun = true, "missing output"
+	}
+	for _, h := range o.Holders {
+		a.to = d.node(label(h.Stack))
+		d.add(a)
+	}
+}
+
+// Mermaid writes a graph of stacks, with arrows from each owner to its holders.
+func (l Listing) Mermaid(out io.Writer) error {
+	d := diagram{nodes: map[string]int{}, counts: map[arrow]int{}}
+	d.text.WriteString("flowchart LR\n")
+	for _, r := range l.Parameters {
+		d.addParameter(r)
+	}
+	for _, o := range l.Outputs {
+		d.addOutput(o)
+	}
+	for _, a := range d.arrows {
+		line := "-->"
+		if a.dotted {
+			line = "-.->"
+		}
+		fmt.Fprintf(&d.text, "  s%d %s|%s%s| s%d\n", a.from, line, a.prefix, display.Count(d.counts[a], a.noun), a.to)
+	}
+	_, err := io.WriteString(out, d.text.String())
 	return err
 }
 

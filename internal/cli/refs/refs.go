@@ -1,5 +1,5 @@
-// Package refs lists the exports in Parameter Store with their owners and
-// holders, judged as the writer judges them, and collects what nobody needs.
+// Package refs lists the references between stacks, with their producers and holders. Those
+// in Parameter Store are judged as the writer judges them, and the others read from CloudFormation.
 package refs
 
 import (
@@ -26,6 +26,8 @@ const (
 	StaleHold State = "stale hold"
 	// Retired means that its writer dropped it while it was held.
 	Retired State = "retired"
+	// Missing means that a stack reads an output which its producer doesn't have.
+	Missing State = "missing"
 )
 
 // Ref is an export with what its tags were found to mean.
@@ -90,6 +92,15 @@ func (s *Scanner) Scan(ctx context.Context, region string, paths []string) ([]Re
 	slices.SortFunc(found, func(a, b *exports.Export) int { return a.Compare(b.Key) })
 	found = slices.CompactFunc(found, func(a, b *exports.Export) bool { return a.Key == b.Key })
 	return s.verify(ctx, slices.DeleteFunc(found, (*exports.Export).Secure))
+}
+
+// Read returns those of some exports that exist, judged afresh.
+func (s *Scanner) Read(ctx context.Context, keys []exports.Key) ([]Ref, error) {
+	found, err := s.store.Read(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	return s.verify(ctx, found)
 }
 
 // FindBehind marks the holders that took another value than their export has now.

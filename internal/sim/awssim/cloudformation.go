@@ -51,6 +51,9 @@ func (c *Cloud) parseCloudFormation(r *request) operation {
 		resource = c.ARN("cloudformation", r.Region, "stack/"+name+"/*")
 	}
 	r.need("cloudformation:"+r.Action, resource)
+	if r.Action == "DescribeStacks" && name == "" {
+		r.need("cloudformation:ListStacks", "*") // as its API reference says
+	}
 
 	if deployer := c.deployer; deployer != nil && deployer.Serves(r.Action) {
 		return operation{run: func() (reply, *apiError) { return c.passToDeployer(deployer, r, form) }}
