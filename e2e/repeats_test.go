@@ -180,7 +180,7 @@ func TestATwinWhoseWriteLandsAfterTheRollbackUndoesIt(t *testing.T) {
 // Dropping an import gives a reader a new physical id, and one of its two ids is then deleted.
 func TestAStalledTwinOfAReplacementKeepsTheHoldsOfTheIDThatStays(t *testing.T) {
 	const free, held = "owner:producer", "owner:producer hold:consumer cdk:consumer"
-	dropping := Resources{"Reader": CDKReader(West, "consumer", z)}
+	dropping, run := Resources{"Reader": CDKReader(West, "consumer", z)}, Sampled(t, 3)
 	for _, c := range []struct {
 		name    string
 		update  Resources
@@ -188,7 +188,7 @@ func TestAStalledTwinOfAReplacementKeepsTheHoldsOfTheIDThatStays(t *testing.T) {
 	}{{"rolled back", dropping.ThenFail(), held}, {"deployed", dropping, free}} {
 		for _, lag := range []time.Duration{0, 2 * time.Second} {
 			for _, pause := range []time.Duration{0, 2 * time.Second} {
-				t.Run(fmt.Sprint(c.name, "/lag ", lag, "/pause ", pause), func(t *testing.T) {
+				run(fmt.Sprint(c.name, "/lag ", lag, "/pause ", pause), func(t *testing.T) {
 					Run(t, awssim.Options{EventLag: lag, ReadLag: lag}, func(b *Bed) {
 						b.Driver.Pause, b.Driver.RollbackPause = pause, pause
 						b.Stack("producer", East).Deploy(writing(Values{a: "1", z: "2"}))

@@ -90,7 +90,7 @@ func TestARetriedReaderKeepsItsHolds(t *testing.T) {
 }
 
 func TestARetriedProfileIsTheOnlyOne(t *testing.T) {
-	run := Sampled(t, 7)
+	run := Sampled(t, 8)
 	for name, spoil := range map[string]func(*Bed){
 		"failed":     func(b *Bed) { b.EditProd(func(c *awssim.Cluster) { c.CreateIssue = "broken" }) },
 		"unanswered": loseAnswers,

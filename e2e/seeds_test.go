@@ -19,8 +19,7 @@ func checkHistories(t *testing.T, history func(*rapid.T)) {
 
 // A seed stands for the same history only while the draws stay as they are, so each also has a story of its own.
 func TestHistoriesThatOnceFailed(t *testing.T) {
-	run := Sampled(t, 7)
-	for _, kept := range []struct {
+	seeds := []struct {
 		history func(*rapid.T)
 		seed    uint64
 	}{
@@ -33,7 +32,9 @@ func TestHistoriesThatOnceFailed(t *testing.T) {
 		{exportHistory, 50000064620},  // TestAnUndoLeavesTheValueThatTheNextDeployHasWritten
 		{profileHistory, 41000067161}, // TestARepeatOfAReplacementDoesNotPassForALaterRollback
 		{profileHistory, 44000002016}, // TestTheRetryOfACrashedUndoRemovesItsProfileAfterTheStackHasMovedOn
-	} {
+	}
+	run := Sampled(t, len(seeds))
+	for _, kept := range seeds {
 		run(fmt.Sprint(kept.seed), func(t *testing.T) {
 			checks := 1
 			if testing.Short() {

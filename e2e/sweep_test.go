@@ -236,7 +236,7 @@ func TestEveryCallMeetsALastingFault(t *testing.T) {
 }
 
 func TestEveryHandlerRidesOutAShortOutageAcrossHandOvers(t *testing.T) {
-	run := Sampled(t, 3)
+	run := Sampled(t, 4)
 	for _, s := range stories() {
 		run(s.name, func(t *testing.T) {
 			s.tell(t, 0, func(b *Bed) {

@@ -95,11 +95,14 @@ func TestWritersThatCantHandOverStopInTimeForTheirRollbacks(t *testing.T) {
 
 func TestTheLongestNamesCrossAHandOver(t *testing.T) {
 	Run(t, awssim.Options{}, func(b *Bed) {
-		values := Values{}
-		for i := range Scaled(2000) {
+		values, count, timeout := Values{}, 2000, 5*time.Minute
+		if testing.Short() {
+			count, timeout = 50, 12*time.Second
+		}
+		for i := range count {
 			values[fmt.Sprintf("/app/%s/%04d", strings.Repeat("n", 190), i)] = "1"
 		}
-		b.Configure(ExportWriter, East, time.Duration(Scaled(300))*time.Second, nil)
+		b.Configure(ExportWriter, East, timeout, nil)
 		producer := b.Stack("producer", East)
 		producer.Deploy(writing(values))
 		producer.Deploy(writing(changed(values)))
@@ -122,6 +125,9 @@ func withFullTags(t *testing.T, story func(b *Bed, producer Stack)) {
 		story(b, producer)
 		b.ExpectValues(West, Values{held: "1"})
 		producer.Delete()
+		if testing.Short() {
+			return // each consumer that leaves looks up all the others
+		}
 		for _, consumer := range consumers {
 			consumer.Delete()
 		}
