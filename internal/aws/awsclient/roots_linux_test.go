@@ -141,7 +141,8 @@ func expectVerdicts(t *testing.T, variables []string, verdicts []verdict) {
 		servers = append(servers, serve(t, v.certificate, i%2 == 1))
 	}
 	cmd := exec.CommandContext(t.Context(), os.Args[0])
-	cmd.Env = append(variables, serversVariable+"="+strings.Join(servers, " "), "GORACE=atexit_sleep_ms=0",
+	cmd.Env = variables
+	cmd.Env = append(cmd.Env, serversVariable+"="+strings.Join(servers, " "), "GORACE=atexit_sleep_ms=0",
 		"AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test", "AWS_EC2_METADATA_DISABLED=true", "HOME="+t.TempDir())
 	output, err := cmd.CombinedOutput()
 	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
