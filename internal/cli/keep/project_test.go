@@ -18,12 +18,14 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/awsclient"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/schema"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/adopt"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/bundle"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/gc"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/keep"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/fakecdk"
@@ -38,6 +40,8 @@ type project struct {
 	options keep.Options
 	// patch, if set, edits the templates as synthesized.
 	patch func(*assembly.Assembly)
+	// mayDetach means that the user has let an attachment leave a resource that is in use.
+	mayDetach bool
 
 	scratch string
 	// dir has the latest assembly, and notes is what adopt said of it.
@@ -160,8 +164,36 @@ func (p *project) deploy() {
 	p.T.Helper()
 	p.must(p.synth(nil))
 	p.expectCheckPasses()
-	p.must(fakecdk.Deployment{}.Run(context.Background(), p.Driver, p.dir))
+	p.must(fakecdk.Deployment{MayDetach: p.mayDetach}.Run(context.Background(), p.Driver, p.dir))
 	p.expectCurrentValues()
+	p.expectReadable()
+}
+
+// expectReadable checks that each deployed weak reference could be read again, as a rollback may do.
+func (p *project) expectReadable() {
+	p.T.Helper()
+	if unreadable := p.Driver.Unreadable(); len(unreadable) > 0 {
+		p.must(fmt.Errorf("a rollback would fail: %v", unreadable))
+	}
+}
+
+// collect is "cfnh gc --yes" in each account, with all data named. It must harm nothing.
+func (p *project) collect() {
+	p.T.Helper()
+	p.Idle()
+	for _, account := range []string{otherAccount, awssim.Account} {
+		var options gc.Options
+		for _, r := range p.Driver.Existing(account) {
+			if r.State == stackdriver.Retained && schema.HoldsData(r.Type) {
+				options.DeleteData = append(options.DeleteData, r.PhysicalID)
+			}
+		}
+		_, err := gc.Run(context.Background(), awsclient.Tune(p.Account(account).Config(testbed.East)), []string{testbed.East, testbed.West, testbed.EU}, options)
+		p.must(err)
+	}
+	if dangling, broken := p.Driver.Dangling(), p.Driver.Broken(); len(dangling) > 0 || len(broken) > 0 && !p.mayDetach {
+		p.must(fmt.Errorf("after gc: %v %v", dangling, broken))
+	}
 }
 
 // keptExports returns the exports that the notes list under a heading with a fragment.
@@ -193,8 +225,10 @@ func (p *project) deployAgain() {
 func (p *project) deployPartly(d fakecdk.Deployment) {
 	p.T.Helper()
 	p.must(p.synth(d.Only))
+	d.MayDetach = p.mayDetach
 	p.must(d.Run(context.Background(), p.Driver, p.dir))
 	p.Idle()
+	p.expectReadable()
 }
 
 func (p *project) expectCheckPasses() {
@@ -369,7 +403,10 @@ func (p *project) editDeployed(stack string, edit func(*awssim.Stack)) {
 
 // rename gives a resource a new logical id, as a new construct id does.
 func (p *project) rename(id, newID string) {
-	p.repoint(id, func(v fakecdk.Value) fakecdk.Value { return fakecdk.Value{Resource: newID, Attribute: v.Attribute} })
+	p.repoint(id, func(v fakecdk.Value) fakecdk.Value {
+		v.Resource = newID
+		return v
+	})
 	p.app.Resource(id).ID = newID
 }
 

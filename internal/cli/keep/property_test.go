@@ -1,15 +1,16 @@
 package keep_test
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/keep"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/fakecdk"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/stackdriver"
@@ -26,6 +27,9 @@ type kind struct {
 var kinds = []kind{
 	{certificateType, "DomainName", "CertificateTransparencyLoggingPreference", "Arn"},
 	{tableType, "ImportSourceSpecification", "TableClass", "Arn"},
+	{"AWS::IAM::Role", "Path", "Description", "Arn"},
+	{"AWS::SQS::Queue", "FifoQueue", "DelaySeconds", "Arn"},
+	{"AWS::S3::Bucket", "BucketNamespace", "AccessControl", "Arn"},
 	// Its attribute passes on whatever it is given, and may or may not change with an update.
 	{parameterType, "", "Value", "Value"},
 }
@@ -41,8 +45,6 @@ type history struct {
 	serial int
 	// moved has the last stack's earlier regions, where it is still deployed.
 	moved map[string]bool
-	// rolledBack has the resources that a failed deploy made and its rollback retained. No template tells of them.
-	rolledBack map[string]bool
 	// producers has, for each stack, those that it has referred to at any time.
 	producers map[string][]string
 }
@@ -69,17 +71,23 @@ func (h *history) value(user fakecdk.Resource) fakecdk.Value {
 		// Values go into the nested stack of every other stack, and come out of the rest. Both would make a circle.
 		intoNested := h.position(r.Stack)%2 == 1
 		sameStack := r.Stack == user.Stack && earlier && (r.Nested == user.Nested || intoNested == (r.Nested == ""))
-		if h.position(r.Stack) < h.position(user.Stack) || sameStack {
+		// CDK can't take a value from another account into a nested stack.
+		canReach := user.Nested == "" || h.sameAccount(r.Stack, user.Stack)
+		if h.position(r.Stack) < h.position(user.Stack) && canReach || sameStack {
 			choices = append(choices, fakecdk.Ref(r.ID), fakecdk.Value{Resource: r.ID, Attribute: kindOf(&r).attribute})
 		}
 	}
 	for _, o := range h.app.Outputs {
 		// The last stack moves between regions, and an import by name can't.
-		if h.position(o.Stack) < h.position(user.Stack) && h.app.Stack(o.Stack).Region == h.app.Stack(user.Stack).Region && !h.isLast(user.Stack) {
+		if h.position(o.Stack) < h.position(user.Stack) && h.app.Stack(o.Stack).Region == h.app.Stack(user.Stack).Region && h.sameAccount(o.Stack, user.Stack) && !h.isLast(user.Stack) {
 			choices = append(choices, fakecdk.Value{Import: o.Export}, fakecdk.Value{Import: o.Export})
 		}
 	}
-	return pick(h, "value", append(choices, fakecdk.Text(h.fresh("text")))...)
+	return pick(h, "value", append(choices, fakecdk.Text(h.fresh("text")))...).As(pick(h, "strength", "", "", fakecdk.Strong, fakecdk.Weak, fakecdk.Both))
+}
+
+func (h *history) sameAccount(a, b string) bool {
+	return h.app.Stack(a).Account == h.app.Stack(b).Account
 }
 
 func (h *history) isLast(stack string) bool { return h.position(stack) == len(h.app.Stacks)-1 }
@@ -87,6 +95,7 @@ func (h *history) isLast(stack string) bool { return h.position(stack) == len(h.
 func (h *history) add(stack string) {
 	k := pick(h, "kind", kinds...)
 	r := fakecdk.Resource{Stack: stack, ID: h.fresh("Thing"), Type: k.resourceType, Nested: pick(h, "nested", "", "", "Part"), Properties: map[string]fakecdk.Value{}}
+	_, r.Attached = attached[k.resourceType]
 	for _, property := range []string{k.replacing, k.inPlace} {
 		if property != "" && (k.resourceType == parameterType || rapid.Bool().Draw(h.t, "set")) {
 			r.Properties[property] = h.value(r)
@@ -96,7 +105,7 @@ func (h *history) add(stack string) {
 }
 
 func (h *history) edit() {
-	edit := pick(h, "edit", "replace", "update", "remove", "new id", "add", "region", "output", "remove nested", "move")
+	edit := pick(h, "edit", "replace", "update", "remove", "new id", "add", "region", "output", "remove nested", "move", "strength")
 	if len(h.app.Resources) == 0 || edit == "add" {
 		h.add(pick(h, "stack", h.app.Stacks...).Name)
 		return
@@ -124,8 +133,12 @@ func (h *history) edit() {
 		h.rename(r.ID, h.fresh("Thing"))
 	case edit == "move" && h.position(r.Stack) > 0:
 		// It moves to an earlier stack and refers to nothing, so no circle can form.
-		r.Stack, r.Nested = pick(h, "stack", h.app.Stacks[:h.position(r.Stack)]...).Name, pick(h, "nested", "", "Part")
-		r.Properties = map[string]fakecdk.Value{k.inPlace: fakecdk.Text(h.fresh("text"))}
+		if to := pick(h, "stack", h.app.Stacks[:h.position(r.Stack)]...).Name; h.sameAccount(to, r.Stack) {
+			r.Stack, r.Nested = to, pick(h, "nested", "", "Part")
+			r.Properties = map[string]fakecdk.Value{k.inPlace: fakecdk.Text(h.fresh("text"))}
+		}
+	case edit == "strength":
+		h.app.Strength = pick(h, "strength", fakecdk.Strong, fakecdk.Weak)
 	case edit == "region":
 		last := &h.app.Stacks[len(h.app.Stacks)-1]
 		h.moved[last.Region] = true
@@ -136,10 +149,16 @@ func (h *history) edit() {
 }
 
 func (h *history) drawApp() {
+	h.Driver.RollbackReadsOutputs, h.Driver.OnlyNewOutputsAreRead = rapid.Bool().Draw(h.t, "rollback reads"), rapid.Bool().Draw(h.t, "only new")
+	h.Driver.EmptyInUpdate = rapid.Bool().Draw(h.t, "empties in update")
+	h.app.Strength = pick(h, "strength", fakecdk.Strong, fakecdk.Weak)
 	h.app.Stage = pick(h, "stage", "", "Prod")
 	for i := range rapid.IntRange(2, 4).Draw(h.t, "stacks") {
 		h.app.Stacks = append(h.app.Stacks, fakecdk.Stack{Name: fmt.Sprint("stack", i), Region: pick(h, "region", testbed.East, testbed.West)})
 		if i > 0 {
+			h.app.Stacks[i].Account = pick(h, "account", "", "", otherAccount)
+		}
+		if i > 0 && h.app.Stacks[i].Account == "" {
 			h.app.Stacks[i].After = []string{"stack0"}
 		}
 	}
@@ -151,22 +170,27 @@ func (h *history) drawApp() {
 	}
 }
 
-var (
-	listedStop = regexp.MustCompile(`holds data and|which is outside this assembly`)
-	remedy     = regexp.MustCompile(`--allow-replace (\S+)`)
-)
-
-// decide overrules the stops that are the user's to overrule. Any other refusal fails the test.
-func (h *history) decide(only []string) {
+// decide overrules the stops that are the user's to overrule, and reports whether the deploy can go ahead. Any other refusal fails the test.
+func (h *history) decide(only []string) bool {
 	h.options.AllowReplace = nil
 	err := h.synth(only)
-	if err == nil || !listedStop.MatchString(err.Error()) {
+	stops, isStopped := errors.AsType[keep.Stops](err)
+	if !isStopped {
 		h.must(err)
-		return
 	}
-	for _, match := range remedy.FindAllStringSubmatch(err.Error(), -1) {
-		h.options.AllowReplace = append(h.options.AllowReplace, match[1])
+	for _, stop := range stops {
+		switch stop.Reason {
+		case keep.UnknownReader:
+			return false
+		case keep.LosesAttachment:
+			h.mayDetach = true
+		case keep.ReplacesData, keep.LeavesBehind:
+		default:
+			h.must(err)
+		}
+		h.options.AllowReplace = append(h.options.AllowReplace, stop.Stack.Path+"/"+stop.LogicalID)
 	}
+	return true
 }
 
 func (h *history) noteReferences() {
@@ -193,18 +217,6 @@ func (h *history) stacksInTheMiddle() int {
 	return longest - 1
 }
 
-// deployWithRollback runs a deploy that may roll back, and notes what that leaves behind.
-func (h *history) deployWithRollback(d fakecdk.Deployment) {
-	before := h.Driver.Inventory()
-	h.deployPartly(d)
-	for _, r := range h.Driver.Inventory() {
-		isNew := !slices.ContainsFunc(before, func(old stackdriver.Resource) bool { return old.PhysicalID == r.PhysicalID })
-		if isNew && r.State == stackdriver.Retained {
-			h.rolledBack[r.PhysicalID] = true
-		}
-	}
-}
-
 func (h *history) deploySomehow() {
 	h.noteReferences()
 	stack := h.app.Stacks[rapid.IntRange(0, len(h.app.Stacks)-1).Draw(h.t, "stack")].Name
@@ -219,15 +231,16 @@ func (h *history) deploySomehow() {
 		h.expectUnused()
 	case "fails":
 		h.decide(nil)
-		h.deployWithRollback(fakecdk.Deployment{FailIn: stack})
+		h.deployPartly(fakecdk.Deployment{FailIn: stack})
 	case "exclusively":
-		h.decide([]string{stack})
-		h.deployWithRollback(fakecdk.Deployment{Only: []string{stack}, MayLackImports: true})
+		if h.decide([]string{stack}) {
+			h.deployPartly(fakecdk.Deployment{Only: []string{stack}, MayLackImports: true})
+		}
 	case "some":
 		// "cdk deploy STACK" deploys what the stack needs too, and doesn't tell the app.
 		h.decide(nil)
 		h.must(h.synth(nil))
-		h.must(fakecdk.Deployment{Only: upTo}.Run(h.t.Context(), h.Driver, h.dir))
+		h.must(fakecdk.Deployment{Only: upTo, MayDetach: h.mayDetach}.Run(h.t.Context(), h.Driver, h.dir))
 	}
 }
 
@@ -239,7 +252,7 @@ func TestRandomEditsGoThrough(t *testing.T) {
 	}
 	scratch := t.TempDir()
 	testbed.Check(t, func(*rapid.T) awssim.Options { return awssim.Options{} }, func(t *rapid.T, b *testbed.Bed) {
-		h := &history{project: newProject(b, scratch, fakecdk.App{}), t: t, moved: map[string]bool{}, rolledBack: map[string]bool{}, producers: map[string][]string{}}
+		h := &history{project: newProject(b, scratch, fakecdk.App{}), t: t, moved: map[string]bool{}, producers: map[string][]string{}}
 		h.drawApp()
 		h.noteReferences()
 		h.deploy()
@@ -250,12 +263,16 @@ func TestRandomEditsGoThrough(t *testing.T) {
 			t.Logf("the app is %+v", h.app)
 			h.deploySomehow()
 			t.Log(h.notes)
+			if rapid.IntRange(0, 2).Draw(t, "gc") == 0 {
+				h.collect()
+			}
 		}
 
 		last := h.app.Stacks[len(h.app.Stacks)-1]
 		for _, region := range slices.Sorted(maps.Keys(h.moved)) {
 			if region != last.Region {
-				b.Stack(last.Name, region).Delete()
+				_, err := b.Driver.In(last.Account, region).Delete(t.Context(), last.Name)
+				h.must(err)
 			}
 		}
 		h.decide(nil)
@@ -266,9 +283,18 @@ func TestRandomEditsGoThrough(t *testing.T) {
 			h.deployAgain()
 		}
 		h.expectSettled()
-		for _, r := range b.Driver.Inventory() {
-			if r.State == stackdriver.Retained && !h.rolledBack[r.PhysicalID] && !saysToDelete(h.told, r) {
-				t.Errorf("%s was retained, and adopt never said to delete it", r.PhysicalID)
+
+		// The templates are those of a fresh deploy, so all else that exists is left over.
+		h.collect()
+		for _, r := range slices.Concat(b.Driver.Existing(awssim.Account), b.Driver.Existing(otherAccount)) {
+			if r.State == stackdriver.Retained {
+				t.Errorf("%s of %s (%s) is left after gc", r.LogicalID, r.Stack, r.PhysicalID)
+			}
+		}
+		h.deploy()
+		for _, s := range h.app.Stacks {
+			if left := h.record(s.Name).Retained; len(left) > 0 {
+				t.Errorf("%s still has %+v on record", s.Name, left)
 			}
 		}
 	})

@@ -48,7 +48,7 @@ func survey(ctx context.Context, app *assembly.Assembly, account *deployed.Accou
 	if err != nil {
 		return nil, err
 	}
-	if s.Deploy.ProducersOnly && (len(outsiders) > 0 || consumersMatter(s.now)) {
+	if s.Deploy.ProducersOnly && (s.Deploying != nil || len(outsiders) > 0 || consumersMatter(s.now)) {
 		s.Deploy.ProducersOnly = false
 		if err := s.lookAgain(ctx); err != nil {
 			return nil, err

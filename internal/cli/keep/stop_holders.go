@@ -1,11 +1,16 @@
 package keep
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/schema"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/display"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 )
 
@@ -53,6 +58,28 @@ func stopAtLeftBehind(s *situation, plan *Plan) (stops Stops) {
 		}
 		stops = append(stops, Stop{LeavesBehind, fmt.Sprintf("%s %s the value of %s. That would leave %s, on the old value, which would be kept for it.",
 			k.Producer.Path, verb, k.Link, strings.Join(k.Change.LeftBehind, ", and ")), k.Producer, k.Change.AllowedBy[0]})
+	}
+	return stops
+}
+
+// stopAtUnknownReaders is for a new weak reader whose producer is left out of the deploy. Only the
+// producer's record could protect that reader from a later synthesis which doesn't have it.
+func stopAtUnknownReaders(s *situation, _ *Plan) (stops Stops) {
+	for _, export := range s.now.Exports {
+		if export.Kind.Evidence != model.Memory || export.Before == nil || s.deploys(export.Producer) {
+			continue
+		}
+		record, _ := deployed.Record(export.Producer.Previous) // the survey has read it
+		for _, consumer := range s.now.Consumers.At(export.Link) {
+			isRemembered := slices.ContainsFunc(record.Readers, func(r kept.Reader) bool {
+				return r.Stack == consumer.Ref.Name && r.Region == consumer.Ref.Region && cmp.Or(r.Account, export.Account) == consumer.Ref.Account
+			})
+			if s.deploys(consumer) && !isRemembered && !consumer.Previous.Imports(export.Link) {
+				producer := export.Producer.Source
+				stops = append(stops, Stop{UnknownReader, fmt.Sprintf("%s would start to read from %s, which has to remember its weak readers and is left out of this deploy. Deploy both: %s",
+					consumer.Source.Path, producer.Path, display.Command("cdk", "deploy", "--exclusively", producer.Path, consumer.Source.Path)), producer, export.Before.OutputKey})
+			}
+		}
 	}
 	return stops
 }

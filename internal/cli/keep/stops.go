@@ -22,6 +22,7 @@ const (
 	DeletesFirst    Reason = "deletes first"
 	LosesAttachment Reason = "loses an attachment"
 	LeavesBehind    Reason = "leaves a holder behind"
+	UnknownReader   Reason = "adds a reader that isn't remembered"
 	DestroysUsed    Reason = "destroys what is in use"
 )
 
@@ -45,7 +46,7 @@ var (
 	preconditions = []policy{stopAtBusyStacks, stopAtUnpackagedCode}
 	policies      = []policy{
 		stopAtClosedAccounts, stopAtExpressFailures, stopAtUnkeptExports, stopAtLostTexts, stopAtLimits, stopAtSameNames,
-		stopAtRenamedData, stopAtReplacedData, stopAtConsumersData, stopAtRespeltData, stopAtLostResources, stopAtLeftBehind,
+		stopAtRenamedData, stopAtReplacedData, stopAtConsumersData, stopAtRespeltData, stopAtLostResources, stopAtLeftBehind, stopAtUnknownReaders,
 	}
 )
 

@@ -1,9 +1,12 @@
 package keep_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/fakecdk"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/stackdriver"
@@ -179,4 +182,59 @@ func TestWhatCannotBeReadStopsIt(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheOriginalTextLetsItBePutBack(t *testing.T) {
+	start(t, pair(testbed.East), func(p *project) {
+		p.replaceCert("bücher.example")
+		p.settle(3)
+		old := p.live("Cert")
+		p.remove("Use", "Cert")
+		p.expectStop("Properties.DomainName", `--original-text 'b?cher.example'`)
+		p.options.OriginalTexts = []string{"bûches.example"}
+		p.expectStop("Properties.DomainName")
+
+		p.options.OriginalTexts = []string{"bücher.example"}
+		p.deploy()
+		if kept := p.inState(stackdriver.Live, "Cert"); len(kept) != 1 || kept[0].PhysicalID != old.PhysicalID {
+			p.T.Errorf("the stack has %+v, want %s as it was", kept, old.PhysicalID)
+		}
+		p.options.OriginalTexts = nil
+		p.settle(1)
+	})
+}
+
+func TestALimitStopsItBeforehand(t *testing.T) {
+	filled := func(section string, count int, entry *template.Node) func(*assembly.Assembly) {
+		return func(a *assembly.Assembly) {
+			for entries := a.Stacks[0].Template.Root.Ensure(section); len(entries.Fields) < count; {
+				entries.Set(fmt.Sprint("Filler", len(entries.Fields)), entry)
+			}
+		}
+	}
+	start(t, pair(testbed.East), func(p *project) {
+		p.remove("Use", "Cert")
+		p.patch = filled("Outputs", 199, template.NewMap().Set("Value", template.NewString("x")))
+		p.expectStop("producer would have 201 outputs", "limit is 200")
+		p.patch = filled("Resources", 500, template.NewMap().Set("Type", template.NewString("AWS::SNS::Topic")))
+		p.expectStop("producer would have 501 resources", "limit is 500")
+		p.patch = func(a *assembly.Assembly) {
+			file := a.Stacks[0].Template
+			file.Root.Ensure("Metadata").Set("Filler", template.NewString(strings.Repeat("x", 999_900-len(file.Bytes()))))
+		}
+		p.expectStop("bytes", "limit is 1000000")
+	})
+}
+
+func TestAStackInExpressModeGetsAdviceThatItCanFollow(t *testing.T) {
+	start(t, pair(testbed.West), func(p *project) {
+		p.replaceCert("example.org")
+		p.deployPartly(fakecdk.Deployment{FailIn: "consumer"})
+		p.editDeployed("consumer", func(s *awssim.Stack) { s.Status, s.Express = "UPDATE_FAILED", true })
+		p.must(p.synth(nil))
+
+		p.replaceCert("example.net")
+		p.expectStop("can't be rolled back", "cdk deploy --express --exclusively consumer")
+		p.must(p.synth([]string{"consumer"}))
+	})
 }
