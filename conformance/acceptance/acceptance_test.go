@@ -61,7 +61,7 @@ func TestProbesNoticeWhatDiffers(t *testing.T) {
 func TestWeakReferencesPassWithTheOtherAnswers(t *testing.T) {
 	a := newAccount(t, awssim.Options{})
 	a.Driver.RollbackReadsOutputs, a.Driver.OnlyNewOutputsAreRead = true, true
-	a.start("ONLY=WeakReference").expectSuccess(rollbackReads+"yes",
+	a.start("ONLY=WeakReference").expectSuccess("--- PASS: TestWeakReferenceOutlastsAReplacement", rollbackReads+"yes",
 		"another resource reads Fn::GetStackOutput again\n    assumed:  nothing; any answer is handled\n    observed: no")
 	a.expectAsBefore()
 }
