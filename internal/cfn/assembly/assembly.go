@@ -1,4 +1,4 @@
-// Package assembly reads and rewrites CDK cloud assemblies, and reads folders of
+// Package assembly reads and edits CDK cloud assemblies, and reads folders of
 // plain templates in the same shape. No path in a file leads it outside the folder.
 package assembly
 

@@ -45,7 +45,12 @@ type Changes struct {
 }
 
 // Write is the new content of a file, by its name within the folder.
-type Write = assembly.Write
+type Write struct {
+	Name string
+	Data []byte
+	// Mode is for a file that is new, and 0 means the usual one. A file that exists keeps its own.
+	Mode fs.FileMode
+}
 
 // exchange is an entry of the journal.
 type exchange struct {
