@@ -3,6 +3,7 @@ package keep
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
@@ -19,16 +20,19 @@ func stopAtUnpackagedCode(s *situation, _ *Plan) (stops Stops) {
 		if len(files) == 0 || len(export.Holders) == 0 || !s.deploys(export.Producer) {
 			continue
 		}
-		source := export.Producer.Root().File.Location
-		packaged := "packaged/" + export.Producer.Ref.Name + ".yaml"
+		// Beside its source, the packaged template has the same samconfig.
+		source, ref := export.Producer.Root().File.Location, export.Producer.Ref
+		name := "packaged.yaml"
+		if stem := assembly.StackNameOf(filepath.Base(source)); stem != "template" {
+			name = stem + "-packaged.yaml"
+		}
+		packaged := filepath.Join(filepath.Dir(source), name)
 		stops = append(stops, Stop{Reason: Unpackaged, Text: fmt.Sprintf(
-			"%s is in use, and depends on the local code in %s, so whether it changes can't be seen. Package first, and give cfnh the packaged template:\n"+
-				"    mkdir -p packaged\n    %s\n    %s\n    %s",
+			"%s is in use, and depends on the local code in %s, so whether it changes can't be seen. Package first, and give cfnh the packaged template:\n    %s\n    %s\n    %s",
 			export.Name, strings.Join(files, " and "),
-			display.Command("sam", "package", "--template-file", source, "--resolve-s3", "--region", export.Producer.Ref.Region, "--output-template-file", packaged),
-			display.Command("cfnh", "adopt", "--keep-used", "packaged", "--output", "build", "--region", export.Producer.Ref.Region),
-			display.Command("sam", "deploy", "--template-file", "build/"+export.Producer.Ref.Name+".yaml", "--stack-name", export.Producer.Ref.Name,
-				"--region", export.Producer.Ref.Region, "--capabilities", "CAPABILITY_IAM"))})
+			display.Command("sam", "package", "-t", source, "--resolve-s3", "--region", ref.Region, "--output-template-file", packaged),
+			display.Command("cfnh", "adopt", "--keep-used", packaged, "--output", "build", "--stack", name+"="+ref.Name+"@"+ref.Region),
+			display.Command("sam", "deploy", "-t", filepath.Join("build", name), "--stack-name", ref.Name, "--region", ref.Region, "--capabilities", "CAPABILITY_IAM"))})
 	}
 	return stops
 }

@@ -15,24 +15,26 @@ const longestDescription = 256
 // lets the native resource publish again.
 const DescriptionMark = "[cfnh]"
 
-func markDescription(description *template.Node) *template.Node {
+// WithMark returns a function's Description with a mark at its end. The result may be too long for Lambda.
+func WithMark(description *template.Node, mark string) *template.Node {
 	function, argument, computed := description.Intrinsic()
 	args := argument.List()
 	switch {
 	case function == "Fn::If" && len(args) == 3:
-		return template.Call(function, args[0], markDescription(args[1]), markDescription(args[2]))
+		return template.Call(function, args[0], WithMark(args[1], mark), WithMark(args[2], mark))
 	case computed && argument.Str() != "AWS::NoValue":
-		return template.Call("Fn::Join", template.NewString(" "), template.NewList(description, template.NewString(DescriptionMark)))
+		return template.Call("Fn::Join", template.NewString(" "), template.NewList(description, template.NewString(mark)))
 	case description.Str() == "":
-		return template.NewString(DescriptionMark)
+		return template.NewString(mark)
 	default:
-		return template.NewString(description.Str() + " " + DescriptionMark)
+		return template.NewString(description.Str() + " " + mark)
 	}
 }
 
-func fitsDescription(description *template.Node) bool {
+// FitsDescription reports whether Lambda takes a Description, as far as that shows.
+func FitsDescription(description *template.Node) bool {
 	if branches := description.Get("Fn::If").List(); len(branches) == 3 {
-		return fitsDescription(branches[1]) && fitsDescription(branches[2])
+		return FitsDescription(branches[1]) && FitsDescription(branches[2])
 	}
 	return utf8.RuneCountInString(description.Str()) <= longestDescription
 }

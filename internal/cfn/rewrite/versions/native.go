@@ -38,7 +38,7 @@ func whyNative(root *template.Node, v *Version, options Options) string {
 	if hidden := InputsOf(root, properties, options.HiddenParameters...).Hidden; len(hidden) > 0 {
 		return "its own properties hold " + hidden[0] + ", which must not be sent to a custom resource"
 	}
-	if !fitsDescription(markDescription(function.Get("Description"))) {
+	if !FitsDescription(WithMark(function.Get("Description"), DescriptionMark)) {
 		return fmt.Sprintf("the Description of %s has no room for %q; shorten it to %d characters", v.Function, DescriptionMark, longestDescription-len(" "+DescriptionMark))
 	}
 	for _, ref := range root.References() {

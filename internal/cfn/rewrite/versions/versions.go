@@ -116,7 +116,7 @@ func convert(root *template.Node, v *Version, options Options) {
 	resource := root.Get("Resources", v.FormerID)
 	if resource.Get("Type").Str() == nativeType {
 		function := root.Get("Resources", v.Function, "Properties")
-		function.Set("Description", markDescription(function.Get("Description")))
+		function.Set("Description", WithMark(function.Get("Description"), DescriptionMark))
 		markGeneratedRetain(root.Get("Resources"), v)
 		publishAfterSiblings(root, v)
 	}
