@@ -97,6 +97,21 @@ func TestCLIProfileIsUsedAndLsSpoilsNoAssembly(t *testing.T) {
 	}
 }
 
+func TestCLIDestroysAProducerOnlyWithItsConsumers(t *testing.T) {
+	w := newWorkspace(t)
+	w.edit("--keep-used", "weak", "Jobs")
+	w.cdk("deploy --all", 0)
+	w.Outcomes()
+	w.cdk("destroy --force --exclusively producer", 1, "consumer (us-east-1)")
+	if outcomes := w.Outcomes(); len(outcomes) > 0 {
+		t.Fatalf("%s is %s", outcomes[0].StackID, outcomes[0].Status)
+	}
+	w.cdk("destroy --force --all", 0)
+	if left := w.Driver.Existing(""); len(left) > 0 {
+		t.Errorf("%s is left", left[0].LogicalID)
+	}
+}
+
 func TestCLIRefactorSeesTheAppAsWritten(t *testing.T) {
 	w := newWorkspace(t)
 	w.edit("--keep-used", "strong", "Jobs")
