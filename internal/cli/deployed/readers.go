@@ -129,24 +129,9 @@ func (a *Account) search(ctx context.Context, environment stacks.Ref) {
 	if _, done := a.searched[environment]; done || !a.searches {
 		return
 	}
-	a.progress("Looking for the readers of outputs in " + environment.Region)
-	r := region{client: a.in(environment.Account).stacks}
-	listed, err := r.list(ctx, environment.Region)
-	var others []stacks.Ref
-	for _, d := range listed {
-		if ref := (stacks.Ref{Name: d.Name, Region: environment.Region, Account: environment.Account}); d.RootID == "" && a.deployments[ref] == nil {
-			others = append(others, ref)
-		}
+	found, err := a.readAll(ctx, environment)
+	for _, d := range found {
+		a.remember(d.stack.Ref, d)
 	}
-	found, errs := make([]*deployment, len(others)), make([]error, len(others))
-	stopped := each(ctx, len(others), readsAtOnce, func(ctx context.Context, i int) error {
-		found[i], errs[i] = r.deployment(ctx, request{ref: others[i]})
-		return nil
-	})
-	for i, ref := range others {
-		if found[i] != nil && errs[i] == nil {
-			a.remember(ref, found[i])
-		}
-	}
-	a.searched[environment] = cmp.Or(append(errs, err, stopped)...)
+	a.searched[environment] = err
 }

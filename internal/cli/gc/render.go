@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cfnhandlers/cfnhandlers/internal/aws/awsclient"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/display"
 )
 
@@ -131,11 +132,17 @@ func (p Plan) nothing() string {
 	return "Nothing to collect."
 }
 
+// resourceActions are those that the work in Parameter Store does without.
+const resourceActions = "ListStacks, ListStackResources, ListImports, DescribeStackEvents, GetResource, DeleteResource and GetResourceRequestStatus"
+
 // Remarks are for standard error: what couldn't be read, and each name in the options that matches nothing.
 // Such a name is no error, so that an interrupted command can be run again as it was.
 func (p Plan) Remarks() (remarks []string) {
 	for _, err := range p.Unread {
 		remarks = append(remarks, err.Error())
+	}
+	if slices.ContainsFunc(p.Unread, awsclient.Denied) {
+		remarks = append(remarks, "to collect retained resources, gc needs cloudformation: "+resourceActions)
 	}
 	for _, id := range p.Options.DeleteData {
 		if !slices.ContainsFunc(p.Resources, func(r Resource) bool { return r.isNamed(id) }) {

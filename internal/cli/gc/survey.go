@@ -43,6 +43,9 @@ type Straggler struct {
 // Survey adds, to the parameters of some regions, what the stacks there have retained. What it can't read is no error.
 func (c *Collector) Survey(ctx context.Context, regions []string, parameters []refs.Ref) (Findings, error) {
 	view := c.look(ctx, regions)
+	if len(view.unread) > 0 {
+		view.addOwners(ctx, regions, parameters)
+	}
 	findings := Findings{Regions: regions, Parameters: parameters}
 	findings.Retained, findings.Unread = view.retained(ctx)
 	for _, producer := range view.stacks {
@@ -65,14 +68,29 @@ type view struct {
 	texts map[*model.Stack][]string
 }
 
-func (c *Collector) look(ctx context.Context, regions []string) view {
+func (c *Collector) look(ctx context.Context, regions []string) *view {
 	c.account = c.account.Again()
-	v := view{account: c.account, texts: map[*model.Stack][]string{}}
+	v := &view{account: c.account, texts: map[*model.Stack][]string{}}
 	v.stacks, v.unread = c.account.Everything(ctx, regions)
 	return v
 }
 
-func (v view) retained(ctx context.Context) (all []Found, unread []error) {
+// addOwners lets a role that may not list stacks learn what those that write parameters have retained.
+func (v *view) addOwners(ctx context.Context, regions []string, parameters []refs.Ref) {
+	asked := map[stacks.Ref]bool{}
+	for _, p := range parameters {
+		if p.Owner == nil || asked[*p.Owner] || !slices.Contains(regions, p.Owner.Region) {
+			continue
+		}
+		asked[*p.Owner] = true
+		// Its region is told of as unread already.
+		if s, _ := v.account.Stack(ctx, refs.TopLevel(v.stacks, *p.Owner)); s != nil && !slices.Contains(v.stacks, s) {
+			v.stacks = append(v.stacks, s)
+		}
+	}
+}
+
+func (v *view) retained(ctx context.Context) (all []Found, unread []error) {
 	for _, err := range v.unread {
 		unread = append(unread, fmt.Errorf("all retained resources are left alone: %w", err))
 	}
@@ -90,7 +108,7 @@ func (v view) retained(ctx context.Context) (all []Found, unread []error) {
 	return all, unread
 }
 
-func (v view) stragglers(ctx context.Context, producer *model.Stack) (all []Straggler, err error) {
+func (v *view) stragglers(ctx context.Context, producer *model.Stack) (all []Straggler, err error) {
 	record, _ := deployed.Record(producer) // retained has told of the error
 	held := slices.Clone(record.PutBack)
 	for _, pin := range record.Pins {
@@ -123,7 +141,7 @@ func (v view) stragglers(ctx context.Context, producer *model.Stack) (all []Stra
 }
 
 // topLevel returns the stack that a holder is or is nested in. If that can't be read, it has nothing but its Ref.
-func (v view) topLevel(ctx context.Context, holder stacks.Ref, account string) *model.Stack {
+func (v *view) topLevel(ctx context.Context, holder stacks.Ref, account string) *model.Stack {
 	holder = stacks.Ref{Name: holder.Name, Region: holder.Region, Account: cmp.Or(holder.Account, account)}
 	s, _ := v.account.Stack(ctx, refs.TopLevel(v.stacks, holder))
 	return cmp.Or(s, &model.Stack{Ref: holder})

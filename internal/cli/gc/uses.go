@@ -23,17 +23,17 @@ type candidate struct {
 }
 
 // uses are the ways in which a retained resource may be in use. Each says how it is, or returns "".
-var uses = []func(view, context.Context, candidate) (string, error){
-	view.isChanging,
-	view.isPinned,
-	view.belongsToAStack,
-	view.isSpeltOut,
-	view.wasReadFromAParameter,
-	view.wasReadFromAnOutput,
+var uses = []func(*view, context.Context, candidate) (string, error){
+	(*view).isChanging,
+	(*view).isPinned,
+	(*view).belongsToAStack,
+	(*view).isSpeltOut,
+	(*view).wasReadFromAParameter,
+	(*view).wasReadFromAnOutput,
 }
 
 // useOf says who uses a resource, or why that can't be ruled out. It returns "" if nobody does.
-func (v view) useOf(ctx context.Context, producer *model.Stack, entry kept.Retained) string {
+func (v *view) useOf(ctx context.Context, producer *model.Stack, entry kept.Retained) string {
 	record, err := deployed.Record(producer)
 	if err != nil {
 		return cannotTell(err)
@@ -56,7 +56,7 @@ func cannotTell(err error) string {
 }
 
 // isChanging covers the deploy that retains it, and any that may yet roll back to a template that names it.
-func (view) isChanging(_ context.Context, c candidate) (string, error) {
+func (*view) isChanging(_ context.Context, c candidate) (string, error) {
 	if c.producer.Status.AtRest() {
 		return "", nil
 	}
@@ -64,7 +64,7 @@ func (view) isChanging(_ context.Context, c candidate) (string, error) {
 }
 
 // isPinned is the usual reason. A pin lasts while any consumer reads it, wherever that is.
-func (view) isPinned(_ context.Context, c candidate) (string, error) {
+func (*view) isPinned(_ context.Context, c candidate) (string, error) {
 	for _, pin := range c.record.Pins {
 		if slices.ContainsFunc(pin.Resources, func(r *kept.Resource) bool { return r.PhysicalID == string(c.PhysicalID) && r.Type == c.Type }) {
 			return fmt.Sprintf("%s names it, until the first deploy after its consumers have moved on", pin.Name), nil
@@ -74,7 +74,7 @@ func (view) isPinned(_ context.Context, c candidate) (string, error) {
 }
 
 // belongsToAStack finds one that wasn't replaced after all, one that was imported or moved, and a new one of the same name.
-func (v view) belongsToAStack(ctx context.Context, c candidate) (string, error) {
+func (v *view) belongsToAStack(ctx context.Context, c candidate) (string, error) {
 	for _, s := range v.stacks {
 		for _, t := range s.Templates {
 			if s != c.producer && !mayHave(t, c.Type) {
@@ -104,7 +104,7 @@ func mayHave(t *model.Template, resourceType string) bool {
 }
 
 // isSpeltOut finds it in any stack's properties, parameters or outputs, as when its ARN was pasted there.
-func (v view) isSpeltOut(_ context.Context, c candidate) (string, error) {
+func (v *view) isSpeltOut(_ context.Context, c candidate) (string, error) {
 	for _, s := range v.stacks {
 		if v.texts[s] == nil {
 			v.texts[s] = valuesOf(s)
@@ -139,7 +139,7 @@ func (c candidate) wasBehind(d *model.Declaration) bool {
 }
 
 // wasReadFromAParameter finds a holder that has an earlier value than its parameter, as under onInUse: Warn.
-func (v view) wasReadFromAParameter(ctx context.Context, c candidate) (string, error) {
+func (v *view) wasReadFromAParameter(ctx context.Context, c candidate) (string, error) {
 	var links []model.Link
 	for _, d := range c.producer.Exports {
 		if d.Kind.Evidence == model.Tags && c.wasExported() && c.wasBehind(d) {
@@ -162,7 +162,7 @@ func (v view) wasReadFromAParameter(ctx context.Context, c candidate) (string, e
 
 // wasReadFromAnOutput finds a weak reader that may not have read again. Those
 // that the producer remembers have: an output stays pinned until they move on.
-func (v view) wasReadFromAnOutput(ctx context.Context, c candidate) (string, error) {
+func (v *view) wasReadFromAnOutput(ctx context.Context, c candidate) (string, error) {
 	if !c.wasExported() {
 		return "", nil
 	}

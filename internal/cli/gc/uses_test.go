@@ -29,6 +29,15 @@ func user(value string) string {
 	return fmt.Sprintf("Resources:\n  Use: {Type: AWS::SSM::Parameter, Properties: {Type: String, Value: %s}}\n", value)
 }
 
+func writer(region string) string {
+	return `  Writer:
+    Type: Custom::CrossRegionExportWriter
+    Properties:
+      ServiceToken: !ImportValue cfnhandlers-ExportWriter
+      WriterProps: {region: ` + region + `, onInUse: Warn, exports: {/cdk/exports/topic: !Ref Topic}}
+`
+}
+
 func weak(key string) string {
 	return fmt.Sprintf("{Fn::GetStackOutput: {StackName: producer, OutputName: %s, Region: us-east-1}}", key)
 }
@@ -171,12 +180,7 @@ func TestARememberedReaderThatCannotBeReadKeepsIt(t *testing.T) {
 
 func TestAHolderThatIsBehindKeepsIt(t *testing.T) {
 	inAccount(t, awssim.Options{}, func(a account) {
-		entries, redeploy := a.replace(topic+`  Writer:
-    Type: Custom::CrossRegionExportWriter
-    Properties:
-      ServiceToken: !ImportValue cfnhandlers-ExportWriter
-      WriterProps: {region: eu-west-1, onInUse: Warn, exports: {/cdk/exports/topic: !Ref Topic}}
-`, "Topic")
+		entries, redeploy := a.replace(topic+writer(testbed.EU), "Topic")
 		holder := a.Stack("holder", testbed.EU) // outside the regions that gc is given
 		holder.Deploy(testbed.Resources{"Reader": testbed.Reader(testbed.EU, "/cdk/exports/topic")})
 		redeploy(kept.Record{Retained: entries})
@@ -204,4 +208,23 @@ func TestWhatCannotBeReadCountsAsInUse(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestARoleThatMayNotListStacksIsToldWhatItLeaves(t *testing.T) {
+	inAccount(t, awssim.Options{}, func(a account) {
+		entries, redeploy := a.replace(topic+writer(west), "Topic")
+		redeploy(kept.Record{Retained: entries})
+		a.Inject(func(call awssim.Call) awssim.Fault {
+			for _, need := range call.Needs {
+				if !strings.HasPrefix(need.Action, "ssm:") && need.Action != "cloudformation:DescribeStacks" && need.Action != "cloudformation:GetTemplate" {
+					return awssim.Deny
+				}
+			}
+			return awssim.NoFault
+		})
+		plan := a.collect(gc.Options{})
+		expectFates(a.T, plan, fates{"Topic": gc.InUse})
+		a.ExpectText(strings.Join(plan.Remarks(), "\n"), "cloudformation:ListStacks", "DeleteResource")
+		a.expectLeft("Topic")
+	})
 }
