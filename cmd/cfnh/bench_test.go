@@ -79,3 +79,44 @@ func BenchmarkScaleCheck(b *testing.B) {
 		}
 	})
 }
+
+// writeChain writes a producer whose queues are each named after the one before, and a consumer of every step-th.
+func writeChain(b *testing.B, length, step int, firstName string) string {
+	var resources, outputs, imports strings.Builder
+	name := firstName
+	for i := 1; i <= length; i++ {
+		fmt.Fprintf(&resources, "  Q%d: {Type: AWS::SQS::Queue, Properties: {QueueName: %s}}\n", i, name)
+		name = fmt.Sprintf(`!Sub "${Q%d.QueueName}x"`, i)
+		if i%step == 0 {
+			fmt.Fprintf(&outputs, "  Q%d: {Value: !GetAtt Q%[1]d.Arn, Export: {Name: q%[1]d}}\n", i)
+			fmt.Fprintf(&imports, "  T%d: {Type: AWS::SNS::Topic, Properties: {DisplayName: !ImportValue q%[1]d}}\n", i)
+		}
+	}
+	dir := b.TempDir()
+	for file, text := range map[string]string{
+		"producer.yaml": "Resources:\n" + resources.String() + "Outputs:\n" + outputs.String(),
+		"consumer.yaml": "Resources:\n" + imports.String(),
+	} {
+		if err := os.WriteFile(filepath.Join(dir, file), []byte(text), 0o644); err != nil {
+			b.Fatal(err)
+		}
+	}
+	return dir
+}
+
+// checkChain renames the first queue, which replaces them all.
+func checkChain(b *testing.B, step func(length int) int) {
+	for _, length := range []int{500, 5000} {
+		b.Run(fmt.Sprint("resources=", length), func(b *testing.B) {
+			b.ReportAllocs()
+			deployed, next := writeChain(b, length, step(length), "a"), writeChain(b, length, step(length), "b")
+			for b.Loop() {
+				expectExit(b, exitUnsafe, "check", next, "--against", deployed, "--region", "us-east-1")
+			}
+		})
+	}
+}
+
+func BenchmarkScaleCheckChain(b *testing.B) { checkChain(b, func(length int) int { return length }) }
+
+func BenchmarkScaleCheckExportedChain(b *testing.B) { checkChain(b, func(int) int { return 1 }) }

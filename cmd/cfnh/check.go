@@ -108,7 +108,7 @@ func (a *app) check(ctx context.Context, paths []string, flags checkFlags) (*rep
 	if err != nil {
 		return nil, err
 	}
-	options := check.Options{Region: deploy.Region, Stacks: deploy.Stacks, Parameters: deploy.Parameters, Only: flags.only, Ignore: ignore}
+	options := check.Options{Paths: paths, Region: deploy.Region, Stacks: deploy.Stacks, Parameters: deploy.Parameters, Only: flags.only, Ignore: ignore}
 	if flags.against != "" {
 		older, err := a.open([]string{flags.against}, assembly.Options{ConfigEnv: flags.configEnv, Skip: paths[0]})
 		if err != nil {
@@ -146,10 +146,14 @@ func (a *app) printReport(result *report.Report, flags checkFlags) (err error) {
 }
 
 func (f checkFlags) exceptions() (all []check.Exception, err error) {
+	var codes []report.Code
+	for _, rule := range check.Rules {
+		codes = append(codes, rule.Code)
+	}
 	for _, text := range f.ignore {
 		code, stack, hasStack := strings.Cut(text, ":")
-		if !slices.Contains(report.Codes(), report.Code(code)) || hasStack && stack == "" {
-			return nil, fmt.Errorf("--ignore %s: write CODE or CODE:STACK, where CODE is one of %s", text, report.Codes())
+		if !slices.Contains(codes, report.Code(code)) || hasStack && stack == "" {
+			return nil, fmt.Errorf("--ignore %s: write CODE or CODE:STACK, where CODE is one of %s", text, codes)
 		}
 		all = append(all, check.Exception{Code: report.Code(code), Stack: stack})
 	}

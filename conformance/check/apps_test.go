@@ -22,7 +22,7 @@ func TestAReferenceIsWeakened(t *testing.T) {
 	s := sandbox.Start(t, awssim.Options{})
 	strong, both, weak := synth(t, s, "strength", "strong"), synth(t, s, "strength", "both"), synth(t, s, "strength", "weak")
 	s.Cfnh("check", both, "--against", strong).Expect(0, "[replacing-expression]", "Targets.VpcId", "but 1 warning")
-	s.Cfnh("check", weak, "--against", strong).Expect(1, `the reference strength "both"`)
+	s.Cfnh("check", weak, "--against", strong).Expect(1, `Fix: Synthesize with "cfnh adopt --keep-used"`)
 	s.Cfnh("check", weak, "--against", both).Expect(0, "Safe to deploy")
 }
 

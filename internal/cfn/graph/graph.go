@@ -115,7 +115,7 @@ func walk(t *model.Template, value *template.Node, step func(r Resource, attribu
 			case part.Section == Imports && !part.Link.Computed && !slices.Contains(found.Imports, part.Link):
 				found.Imports = append(found.Imports, part.Link)
 			case part.Section == Outputs:
-				follow(part.In, part.In.Root.Get("Outputs", part.Name, "Value"))
+				follow(part.In, part.In.Output(part.Name).Get("Value"))
 			case part.Section == Parameters && t.Parent != nil:
 				follow(t.Parent, t.Given.Get(part.Name))
 			case part.Section == Resources:

@@ -57,7 +57,12 @@ func (t *Template) use(l Link) {
 	s := t.Stack
 	if l.Computed {
 		s.unreadImports[l.Kind] = true
-	} else if !slices.Contains(s.used.At(l), l) {
+		return
+	}
+	if !t.used[l] {
+		t.Uses, t.used[l] = append(t.Uses, l), true
+	}
+	if !slices.Contains(s.used.At(l), l) {
 		s.Uses = append(s.Uses, l)
 		s.used.Add(l, l)
 	}

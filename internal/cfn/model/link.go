@@ -71,7 +71,7 @@ func (d *Declaration) Condition() *template.Node {
 	if d.Writer != nil {
 		return d.Template.Resources[d.Writer.LogicalID].Get("Condition")
 	}
-	return d.Template.Root.Get("Outputs", d.OutputKey, "Condition")
+	return d.Template.Output(d.OutputKey).Get("Condition")
 }
 
 // Index finds things by link. A region or account that is unknown matches any.

@@ -8,6 +8,12 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 )
 
+// Output returns the entry of an output, or nil.
+func (t *Template) Output(key string) *template.Node { return t.outputs[key] }
+
+// DeclaredBy returns what an output exports.
+func (t *Template) DeclaredBy(key string) []*Declaration { return t.byOutput[key] }
+
 // presentOutputs leaves out the outputs whose condition is false, and those that a macro expands.
 func (t *Template) presentOutputs() iter.Seq2[string, *template.Node] {
 	return func(yield func(string, *template.Node) bool) {

@@ -46,7 +46,7 @@ func (s *Stack) add(t *Template, inputs Inputs) error {
 	t.Nested = map[string]*Template{}
 	t.Writers = map[string]*Writer{}
 	t.Resources = map[string]*template.Node{}
-	t.byOutput = map[string][]*Declaration{}
+	t.byOutput, t.outputs, t.used = map[string][]*Declaration{}, map[string]*template.Node{}, map[Link]bool{}
 	t.readParameters(inputs)
 	t.reuseExpansion()
 	for logicalID, resource := range t.Root.Get("Resources").All() {
@@ -57,6 +57,7 @@ func (s *Stack) add(t *Template, inputs Inputs) error {
 		}
 	}
 	for key, declared := range t.Root.Get("Outputs").All() {
+		t.outputs[key] = declared
 		if isMacro(key, declared) {
 			t.noteUnreadable(declared, "outputs are expanded by a macro")
 		}

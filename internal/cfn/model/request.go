@@ -1,7 +1,10 @@
 package model
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -31,28 +34,56 @@ func (t *Template) HandlerOf(logicalID string) string {
 	return ""
 }
 
-const someRole = "arn:aws:iam::123456789012:role/unknown"
-
-var (
-	// standIns has a legal value for each property, in lower case, that doesn't take just any word.
-	standIns = map[string]string{
-		"region": "us-east-1", "oninuse": "Fail", "keepversions": "1", "assumerolearn": someRole, "podexecutionrolearn": someRole,
-	}
-	// structures are the properties that take maps. Nothing can stand in for one of those.
-	structures = slices.Concat([]string{"properties", "writerprops", "readerprops", "config", "selectors"}, namedByUser)
-	// namedByUser are the maps whose keys aren't properties, whatever they are called.
-	namedByUser = []string{"exports", "imports", "attributes", "labels", "tags"}
-)
-
-// AsSent returns the properties that CloudFormation would send to one of our handlers. A value that only
-// the deploy will tell gets a legal stand-in. foreseeable is false if a whole map is such a value.
-func (t *Template) AsSent(properties *template.Node) (sent *template.Node, foreseeable bool) {
+// AsSent returns the properties that CloudFormation would send to a handler that decodes them into the given type.
+// A value that only the deploy will tell gets a legal stand-in. foreseeable is false if a whole map is such a value.
+func (t *Template) AsSent(properties *template.Node, into reflect.Type) (sent *template.Node, foreseeable bool) {
 	r := request{template: t, foreseeable: true}
-	sent = r.evaluate("properties", properties)
-	if sent == nil {
-		sent = template.NewMap()
+	return cmp.Or(r.evaluate(slot{into: into}, properties), template.NewMap()), r.foreseeable
+}
+
+// slot is where a handler puts a value. Its name is "" unless it is a property.
+type slot struct {
+	name string
+	into reflect.Type
+}
+
+// anything is the slot of a value that the handler doesn't know, or takes as it comes.
+var anything = slot{into: reflect.TypeFor[string]()}
+
+func slotOf(name string, into reflect.Type) slot {
+	switch {
+	case into == reflect.TypeFor[json.RawMessage]():
+		return anything
+	case into.Kind() == reflect.Pointer:
+		return slot{name, into.Elem()}
+	default:
+		return slot{name, into}
 	}
-	return sent, r.foreseeable
+}
+
+func (s slot) item() slot {
+	if s.into.Kind() == reflect.Slice || s.into.Kind() == reflect.Map {
+		return slotOf("", s.into.Elem())
+	}
+	return anything
+}
+
+func (s slot) member(key string) slot {
+	if s.into.Kind() == reflect.Struct {
+		for _, field := range reflect.VisibleFields(s.into) {
+			tag, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if name := cmp.Or(tag, field.Name); strings.EqualFold(name, key) {
+				return slotOf(name, field.Type)
+			}
+		}
+	}
+	return s.item()
+}
+
+// holdsMaps reports whether the slot takes a map or a list of them. Nothing can stand in for those.
+func (s slot) holdsMaps() bool {
+	kind := s.into.Kind()
+	return kind == reflect.Struct || kind == reflect.Map || kind == reflect.Slice && s.item().holdsMaps()
 }
 
 type request struct {
@@ -61,63 +92,48 @@ type request struct {
 	unknowns    int
 }
 
-// evaluate returns the value of a property, or nil if it is left out.
-func (r *request) evaluate(property string, n *template.Node) *template.Node {
+// evaluate returns the value for a slot, or nil if it is left out.
+func (r *request) evaluate(s slot, n *template.Node) *template.Node {
 	n = r.template.Chosen(n)
-	switch {
-	// A Trigger may hold anything, and no handler reads it.
-	case n == nil || n.Is(template.Null) || property == "trigger":
+	if n == nil || n.Is(template.Null) {
 		return nil
-	case n.Is(template.List):
-		return r.evaluateList(property, n)
-	case !IsComputedMap(n):
-		return r.evaluateMap(property, n)
 	}
-	value, err := r.template.Known().Eval(n)
-	if err == nil && (value == nil || !strings.Contains(string(value.JSON()), DynamicReference)) {
-		return value
+	if !n.Is(template.List) && IsComputedMap(n) {
+		value, err := r.template.Known().Eval(n)
+		if err == nil && (value == nil || !strings.Contains(string(value.JSON()), DynamicReference)) {
+			return value
+		}
+		return r.standIn(s, n)
 	}
-	return r.standIn(property, n)
-}
-
-func (r *request) evaluateList(property string, n *template.Node) *template.Node {
-	if property == "subnets" {
-		property = "subnet"
-	}
-	list := template.NewList()
+	evaluated := &template.Node{Kind: n.Kind}
 	for _, item := range n.Items {
-		if value := r.evaluate(property, item); value != nil {
-			list.Items = append(list.Items, value)
+		if value := r.evaluate(s.item(), item); value != nil {
+			evaluated.Items = append(evaluated.Items, value)
 		}
 	}
-	return list
-}
-
-func (r *request) evaluateMap(property string, n *template.Node) *template.Node {
-	evaluated := template.NewMap()
 	for key, given := range n.All() {
-		member := strings.ToLower(key)
-		if slices.Contains(namedByUser, property) {
-			member = ""
-		}
-		if value := r.evaluate(member, given); value != nil {
+		if value := r.evaluate(s.member(key), given); value != nil {
 			evaluated.Fields = append(evaluated.Fields, template.Field{Key: key, Value: value})
 		}
 	}
 	return evaluated
 }
 
-func (r *request) standIn(property string, n *template.Node) *template.Node {
+func (r *request) standIn(s slot, n *template.Node) *template.Node {
 	switch {
-	case slices.Contains(structures, property):
+	case s.holdsMaps():
 		r.foreseeable = false
 		return nil
 	case mayBeLeftOut(n):
 		return nil
-	case property == "subnets" || r.template.givesList(n):
+	case s.into.Kind() == reflect.Slice || r.template.givesList(n):
 		return template.NewList()
-	case standIns[property] != "":
-		return template.NewString(standIns[property])
+	case s.into.Kind() == reflect.Int:
+		return template.NewString("1")
+	case s.name == catalogue.Region, s.name == catalogue.OnInUse:
+		return nil // each has a default
+	case strings.HasSuffix(s.name, "RoleArn"):
+		return template.NewString("arn:aws:iam::123456789012:role/unknown")
 	}
 	// Each is different, since a handler may refuse a key that is given twice.
 	r.unknowns++

@@ -42,7 +42,11 @@ type Template struct {
 	Resources map[string]*template.Node
 	Writers   map[string]*Writer
 	Readers   []*Reader
+	// Uses has those of its stack's Uses that this template imports.
+	Uses []Link
 
+	used     map[Link]bool
+	outputs  map[string]*template.Node
 	byOutput map[string][]*Declaration
 }
 

@@ -1,7 +1,7 @@
 // Package check foresees what a deploy would do to the references between
 // stacks, and finds the order in which it works. It changes nothing.
 //
-// [Run] judges a forecast, for package report.
+// [Run] applies [Rules] to a forecast, for package report.
 package check
 
 import (
@@ -13,11 +13,12 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 )
 
 // Options says which deploy is meant, and what to report of it.
 type Options struct {
+	// Paths are the templates and folders as the user gave them, for the commands that a finding advises.
+	Paths []string
 	// Region is that of stacks which have none. It may be "" for [Against].
 	Region string
 	// Stacks gives the name or region of a bare template, by its file name less the extension.
@@ -42,16 +43,11 @@ func (o Options) forSource() deployed.Options {
 
 // Run checks a deploy of an assembly over what is deployed.
 func Run(ctx context.Context, next *assembly.Assembly, source deployed.Source, options Options) (*report.Report, error) {
-	analysis, err := forecast.Of(ctx, next, source, forecast.Options{Options: options.forSource()})
+	d, err := readDeploy(ctx, next, source, options)
 	if err != nil {
 		return nil, err
 	}
-	j, err := newJudge(ctx, analysis, options)
-	if err != nil {
-		return nil, err
-	}
-	j.notePassedOver(next.PassedOver)
-	return j.run(ctx)
+	return judge(d), ctx.Err()
 }
 
 // Against is [Run] with an older assembly taken as deployed.

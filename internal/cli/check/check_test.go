@@ -86,6 +86,11 @@ func expect(t *testing.T, r *report.Report, err error, outcome string, fragments
 	if got := outcomeOf(r); got != outcome {
 		t.Errorf("the outcome is %q, want %q:\n%s", got, outcome, text)
 	}
+	for _, unwanted := range []string{"delete-stack", `"strong"`, `"both"`} {
+		if strings.Contains(text, unwanted) {
+			t.Errorf("%s is advised in:\n%s", unwanted, text)
+		}
+	}
 	for _, fragment := range fragments {
 		if !strings.Contains(text, fragment) {
 			t.Errorf("%q is missing from:\n%s", fragment, text)
@@ -103,11 +108,11 @@ func TestSynthesizedApps(t *testing.T) {
 		{"exports-two", "exports-none", reorder, "CDK's own writer would delete them"},
 		{"exports-two", "strength-both", safe, ""},
 		{"strength-both", "strength-weak", safe, ""},
-		{"exports-two", "strength-weak", stuck, `Deploy once with the reference strength "both"`},
+		{"exports-two", "strength-weak", stuck, `Fix: Synthesize with "cfnh adopt --keep-used"`},
 		{"cert-original", "cert-new-id", stuck, "cfnh adopt --keep-used"},
 		{"cert-original", "cert-same-id", stuck, "changes exports held by site-stack (eu-west-2)"},
 		{"dynamodb-same-region", "dynamodb-other-region", stuck, "which keeps the export for it"},
-		{"dynamodb-other-region", "dynamodb-same-region", stuck, "delete-stack --stack-name lambda-stack --region eu-central-1"},
+		{"dynamodb-other-region", "dynamodb-same-region", stuck, "lambda-stack (eu-central-1) is still deployed"},
 		{"dynamodb-same-region", "dynamodb-other-region-pinned", safe, ""},
 		{"exports-none", "list-value", stuck, "must be a single value, not a list"},
 		{"nested-consumer", "nested-consumer", safe, ""},

@@ -12,44 +12,12 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/exports"
 )
 
-func (j *judge) checkExport(e *forecast.Export) {
-	switch {
-	case e.Kind == model.Output:
-		if e.Fate != forecast.Unchanged && e.Fate != forecast.Added {
-			j.checkWeakReference(e)
-		}
-	case e.Fate == forecast.Unchanged && e.Presence.Difference != compare.Same:
-		j.doubtComputedName(e, "may rename")
-	case e.Fate == forecast.Unchanged:
-		j.checkUnseen(e)
-	case e.Computed && e.Before != nil:
-		j.doubtComputedName(e, verb(e))
-	case e.Computed:
-		// A new export whose name isn't known can't be looked up.
-	case e.Fate == forecast.Added:
-		j.checkAddition(e)
-	default:
-		j.checkChange(e)
+// overwrites reports whether the deploy would change or remove what is there under the name of an enforced export.
+func overwrites(d *deploy, e *forecast.Export) bool {
+	if !e.Kind.Enforced || e.Computed || e.Fate == forecast.Unchanged || len(foreignParameter(d, e)) > 0 {
+		return false
 	}
-}
-
-// checkChange judges a deployed export that may change or go.
-func (j *judge) checkChange(e *forecast.Export) {
-	if e.Writer != nil && !e.Writer.Stock {
-		if refused := j.checkForeign(e); refused {
-			return
-		}
-	}
-	j.checkHolds(e)
-}
-
-// doubtComputedName reports a change to an export whose holders can't be looked up.
-func (j *judge) doubtComputedName(e *forecast.Export, verb string) {
-	j.add(e.Producer, report.Finding{
-		Code: report.ComputedName, Severity: report.Unsure,
-		Title: fmt.Sprintf("%s %s an export whose name is computed", e.Producer, verb),
-		Fix:   "Pass --parameter and --region for what the name depends on, or make sure that no stack imports it.",
-	}, e.String())
+	return e.Before != nil || takesOver(d, e) && e.Change.Difference != compare.Same
 }
 
 func verb(e *forecast.Export) string {
@@ -66,16 +34,10 @@ func verb(e *forecast.Export) string {
 }
 
 // blockingHolders returns the stacks that still hold an export when an ordinary deploy reaches its producer.
-// For the others, the schedule notes that they go first.
-func (j *judge) blockingHolders(e *forecast.Export) (holders []forecast.Holder) {
-	for _, h := range e.Holders {
-		if isLetGoBy(e, h) && j.schedule.precedes(h.Next, e.Producer) {
-			j.schedule.release(h.Next, e.Producer)
-		} else {
-			holders = append(holders, h)
-		}
-	}
-	return holders
+func blockingHolders(d *deploy, e *forecast.Export) []forecast.Holder {
+	return slices.DeleteFunc(slices.Clone(e.Holders), func(h forecast.Holder) bool {
+		return isLetGoBy(e, h) && d.schedule.meets(release(h.Next, e.Producer))
+	})
 }
 
 // isLetGoBy reports whether deploying the holder ahead of the producer would free the export.
@@ -83,49 +45,54 @@ func isLetGoBy(e *forecast.Export, h forecast.Holder) bool {
 	return h.Next != e.Producer && h.Drops(e.Link)
 }
 
-// checkHolds judges the removal or change of an export by who holds it.
-func (j *judge) checkHolds(e *forecast.Export) {
-	holders := j.blockingHolders(e)
-	if len(holders) == 0 {
-		j.checkUnheld(e)
-		return
+func heldExportRemoved(d *deploy, e *forecast.Export) []finding {
+	if e.After != nil {
+		return nil
 	}
-	finding := report.Finding{Code: report.HeldExportChanged}
-	if e.After == nil {
-		finding.Code = report.HeldExportRemoved
-	}
-	finding.Severity, finding.Effect = j.consequence(e, holders)
-	if !slices.ContainsFunc(holders, func(h forecast.Holder) bool { return !h.Unsure }) {
-		finding.Severity = min(finding.Severity, report.Unsure)
-	}
-	if finding.Severity > report.Warning {
-		finding.Fix = j.remedies(e, holders)
-	}
-	what := "exports held"
-	if e.Kind == model.Native {
-		what = "native exports imported"
-	}
-	finding.Title = fmt.Sprintf("%s %s %s by %s", e.Producer, verb(e), what, labels(holders))
-	counts := j.add(e.Producer, finding, e.String())
-	if counts && finding.Severity > report.Warning {
-		j.putHoldersFirst(e, holders, finding.Severity)
-	}
+	return heldExport(d, e)
 }
 
-// putHoldersFirst schedules the holders that let go of an export ahead of its producer. One that keeps it rules out every order.
-func (j *judge) putHoldersFirst(e *forecast.Export, holders []forecast.Holder, severity report.Severity) {
+func heldExportChanged(d *deploy, e *forecast.Export) []finding {
+	if e.After == nil {
+		return nil
+	}
+	return heldExport(d, e)
+}
+
+func heldExport(d *deploy, e *forecast.Export) []finding {
+	if !overwrites(d, e) {
+		return nil
+	}
+	holders := blockingHolders(d, e)
+	if len(holders) == 0 {
+		return nil
+	}
+	what := "exports held"
+	if e.Kind.Evidence == model.ImportList {
+		what = "native exports imported"
+	}
+	f := finding{title: fmt.Sprintf("%s %s %s by %s", e.Producer, verb(e), what, labels(holders))}
+	f.severity, f.effect = consequence(d, e, holders)
+	return withWayOut(d, e, holders, f)
+}
+
+// withWayOut adds the fix to a finding about holders, and the order in which those that let go of the export go first.
+func withWayOut(d *deploy, e *forecast.Export, holders []forecast.Holder, f finding) []finding {
+	if !slices.ContainsFunc(holders, func(h forecast.Holder) bool { return !h.Unsure }) {
+		f.severity = min(f.severity, report.Unsure)
+	}
+	if f.severity > report.Warning {
+		f.fix = remedies(d, e, holders)
+	}
 	for _, h := range holders {
-		switch {
-		case isLetGoBy(e, h):
-			j.schedule.release(h.Next, e.Producer)
-			j.schedule.reordered = true
-			if severity == report.Unsure {
-				j.schedule.tentative = true
-			}
-		case !h.Unsure && severity == report.Problem:
-			j.report.NoOrder = true
+		if isLetGoBy(e, h) {
+			f.avoidedBy = append(f.avoidedBy, release(h.Next, e.Producer))
+		} else if !h.Unsure && f.severity == report.Problem {
+			f.avoidedBy = nil
+			break
 		}
 	}
+	return aboutExport(e, f)
 }
 
 func labels(holders []forecast.Holder) string {
@@ -136,27 +103,28 @@ func labels(holders []forecast.Holder) string {
 	return strings.Join(all, " and ")
 }
 
-// checkUnheld knows what CDK's own writer gets wrong even when nobody holds an export.
-func (j *judge) checkUnheld(e *forecast.Export) {
-	if e.Writer == nil || !e.Writer.Stock {
-		return
+// isFreeForStockWriter reports whether CDK's own writer would touch an export that nobody holds.
+func isFreeForStockWriter(d *deploy, e *forecast.Export) bool {
+	return e.Writer != nil && e.Writer.Stock && overwrites(d, e) && len(blockingHolders(d, e)) == 0
+}
+
+func stockWriter(d *deploy, e *forecast.Export) []finding {
+	if e.Before == nil || e.After == nil || !isFreeForStockWriter(d, e) {
+		return nil
 	}
-	switch {
-	case e.Before != nil && e.After != nil:
-		finding := report.Finding{
-			Code: report.StockWriter, Title: fmt.Sprintf("%s %s exports", e.Producer, verb(e)),
-			Fix: `Run "cfnh adopt" first, or export the value under a new name.`,
-		}
-		finding.Severity, finding.Effect = j.consequence(e, nil)
-		if j.add(e.Producer, finding, e.String()) && finding.Severity == report.Problem {
-			j.report.NoOrder = true
-		}
-	case e.Claims.StaleCDKHold:
-		j.add(e.Producer, report.Finding{
-			Code: report.StaleHold, Severity: report.Unsure, Title: e.Producer.String() + " touches exports that have stale holds",
-			Effect: "Older releases of CDK's own writer would take them for live, and fail the deploy.", Fix: `Run "cfnh gc" first.`,
-		}, e.String())
+	f := finding{title: fmt.Sprintf("%s %s exports", e.Producer, verb(e)), fix: `Run "cfnh adopt" first, or export the value under a new name.`}
+	f.severity, f.effect = consequence(d, e, nil)
+	return aboutExport(e, f)
+}
+
+func staleHold(d *deploy, e *forecast.Export) []finding {
+	if !e.Claims.StaleCDKHold || e.Before != nil && e.After != nil || !isFreeForStockWriter(d, e) {
+		return nil
 	}
+	return aboutExport(e, finding{
+		title:  e.Producer.String() + " touches exports that have stale holds",
+		effect: "Older releases of CDK's own writer would take them for live, and fail the deploy.", fix: `Run "cfnh gc" first.`,
+	})
 }
 
 var severityOf = map[compare.Difference]report.Severity{
@@ -176,7 +144,7 @@ func caveat(e *forecast.Export) string {
 }
 
 // consequence says what happens to an export that is held.
-func (j *judge) consequence(e *forecast.Export, holders []forecast.Holder) (report.Severity, string) {
+func consequence(d *deploy, e *forecast.Export, holders []forecast.Holder) (report.Severity, string) {
 	refused := severityOf[e.Change.Difference]
 	lead := caveat(e)
 	switch {
@@ -188,7 +156,7 @@ func (j *judge) consequence(e *forecast.Export, holders []forecast.Holder) (repo
 		return refused, lead + "CDK's own writer would leave the old value in place, or in older releases fail the deploy and its rollback."
 	}
 	var effect string
-	switch step := j.plan(e, holders); {
+	switch step := writersStep(d, e, holders); {
 	case step.Refusal != exports.NoObstacle:
 		return refused, lead + "The writer would refuse, and the stack would roll back."
 	case e.Drifted && !step.Overwrite:
@@ -200,11 +168,10 @@ func (j *judge) consequence(e *forecast.Export, holders []forecast.Holder) (repo
 	default:
 		effect = "The writer wouldn't refuse, since their parameters are gone or no longer its own."
 	}
-	switch e.Deletion() {
-	case compare.Perhaps:
-		effect += " The resource that the old value names may be deleted while in use."
-	case compare.Different:
-		effect += " The resource that the old value names would be deleted while in use."
-	}
-	return severityOf[e.Deletion()], effect
+	return severityOf[e.Deletion()], effect + deletionNotice[e.Deletion()]
+}
+
+var deletionNotice = map[compare.Difference]string{
+	compare.Perhaps:   " The resource that the old value names may be deleted while in use.",
+	compare.Different: " The resource that the old value names would be deleted while in use.",
 }

@@ -1,202 +1,108 @@
 package check
 
 import (
-	"context"
-	"fmt"
-	"path"
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
-	"github.com/cfnhandlers/cfnhandlers/internal/exports"
 )
 
-// judge turns an analysis into findings, and into the order that they call for.
-type judge struct {
-	*forecast.Forecast
-	options Options
-	// skipped are the stacks that --only leaves as they are deployed.
-	skipped map[*model.Stack]bool
-	// changing are the stacks that a deploy would do something to.
-	changing map[*model.Stack]bool
-	// imported has the parameters that the stacks import, as far as the source can tell.
-	imported map[model.Link]*exports.Export
-	schedule schedule
-	report   report.Report
+// finding is what a rule has found.
+type finding struct {
+	// in is the template that it is about, in either version of its stack. It is nil for a file that is no template.
+	in *model.Template
+	// severity is left out if it is the rule's.
+	severity           report.Severity
+	title, effect, fix string
+	subjects           []string
+	// avoidedBy is the order of deploys that avoids it. A problem that has none rules out every order.
+	avoidedBy []edge
 }
 
-func newJudge(ctx context.Context, a *forecast.Forecast, options Options) (*judge, error) {
-	j := &judge{Forecast: a, options: options, skipped: map[*model.Stack]bool{}, changing: map[*model.Stack]bool{}}
-	for _, pattern := range options.Only {
-		if !slices.ContainsFunc(a.Stacks, func(s *model.Stack) bool { return matches(s, pattern) }) {
-			return nil, fmt.Errorf("--only %s: no stack has that name or path", pattern)
-		}
+// ifAny returns the finding with these subjects, or nothing if there are none.
+func ifAny(subjects []string, f finding) []finding {
+	if len(subjects) == 0 {
+		return nil
 	}
-	var uses []model.Link
-	for _, s := range a.Stacks {
-		j.skipped[s] = !options.deploys(s)
-		j.changing[s] = s.Changes()
-		uses = append(uses, s.Uses...)
-	}
-	j.schedule = newSchedule(j.skipped)
-	imported, err := a.Source.Parameters(ctx, uses)
-	if err != nil {
-		return nil, err
-	}
-	j.imported = imported
-	return j, nil
+	f.subjects = subjects
+	return []finding{f}
 }
 
-// deploys reports whether the stack is part of the deploy.
-func (o Options) deploys(s *model.Stack) bool {
-	return len(o.Only) == 0 || slices.ContainsFunc(o.Only, func(pattern string) bool { return matches(s, pattern) })
+// aboutExport returns the finding with an export as its subject.
+func aboutExport(e *forecast.Export, f finding) []finding {
+	f.in, f.subjects = cmp.Or(e.After, e.Before).Template, []string{e.String()}
+	return []finding{f}
 }
 
-// matches selects a stack as "cdk deploy" does, by its path, and also by its name.
-func matches(s *model.Stack, pattern string) bool {
-	return slices.ContainsFunc([]string{s.Source.Path, s.Source.Name, s.Ref.Name}, func(name string) bool {
-		matched, _ := path.Match(pattern, name) // a pattern that is malformed can still be a name
-		return matched || name == pattern
-	})
-}
-
-func (j *judge) run(ctx context.Context) (*report.Report, error) {
-	for _, e := range j.Exports {
-		if e.After != nil && e.Fate != forecast.Unchanged {
-			j.schedule.newValues[e.After] = e.Fate
-		}
-		if !j.skipped[e.Producer] {
-			j.checkExport(e)
-		}
-		j.checkBehind(e)
-	}
-	for _, s := range j.Stacks {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if j.skipped[s] {
-			continue
-		}
-		j.checkStack(s)
-		if err := j.checkOutsideExports(ctx, s); err != nil {
-			return nil, err
-		}
-	}
-	if err := j.checkBehindOutsiders(ctx); err != nil {
-		return nil, err
-	}
-	j.conclude()
-	return &j.report, nil
-}
-
-func (j *judge) checkStack(s *model.Stack) {
-	j.report.Stacks++
-	if j.changing[s] {
-		j.report.Changed++
-	}
-	j.checkStatus(s)
-	j.checkBlindSpots(s)
-	j.checkImports(s)
-	for _, t := range s.Templates {
-		j.checkRepeatedKeys(t)
-		j.checkProperties(t)
-		j.checkLimits(t)
-		j.checkVersions(t)
-		j.checkAdoption(t)
-		j.checkReplacingExpressions(t)
-	}
-}
-
-// add reports a finding about a stack, and returns false if the user has chosen to ignore it.
-func (j *judge) add(s *model.Stack, finding report.Finding, subjects ...string) (counts bool) {
-	finding.Stack, finding.Region, finding.Account = s.Ref.Name, s.Ref.Region, s.Ref.Account
-	finding.Ignored = slices.ContainsFunc(j.options.Ignore, func(e Exception) bool {
-		return e.Code == finding.Code && (e.Stack == "" || matches(s, e.Stack))
-	})
-	j.report.Add(finding, subjects...)
-	return !finding.Ignored
-}
-
-// refuse reports a problem that no order of deploys avoids.
-func (j *judge) refuse(s *model.Stack, finding report.Finding, subject string) {
-	finding.Severity = report.Problem
-	if j.add(s, finding, subject) {
-		j.report.NoOrder = true
-	}
-}
-
-// refuseIfSure is refuse if the problem is sure to arise. Otherwise it reports the finding as unsure.
-func (j *judge) refuseIfSure(s *model.Stack, sure bool, finding report.Finding, subject string) {
+// problemIf is the severity of a problem that is sure to arise only in some cases.
+func problemIf(sure bool) report.Severity {
 	if sure {
-		j.refuse(s, finding, subject)
-		return
+		return report.Problem
 	}
-	finding.Severity = report.Unsure
-	j.add(s, finding, subject)
+	return report.Unsure
 }
 
-func (j *judge) checkStatus(s *model.Stack) {
-	switch {
-	case s.Previous != nil && !s.Status.Gone() && !s.Status.AtRest():
-		j.add(s, report.Finding{
-			Code: report.StackBusy, Severity: report.Unsure,
-			Title: fmt.Sprintf("%s is %s, so its template may not match its resources", s, s.Status.Status),
-			Fix:   "Wait for the operation to end, or finish its rollback, and check again.",
-		})
-	case s.Status.Gone() && s.NamedByFile:
-		j.add(s, report.Finding{
-			Code: report.StackNotFound, Severity: report.Unsure, Title: "no stack is deployed under the name of this file",
-			Fix: "Give its stack as --stack FILE=NAME@REGION, also if it is new.",
-		}, fmt.Sprintf("%s: looked for %s", s.Source.Template.Location, s))
-	}
-}
-
-// checkBlindSpots doubts a stack that changes and has a part that can't be read.
-func (j *judge) checkBlindSpots(s *model.Stack) {
-	if s.Previous == nil {
-		return
-	}
-	if !j.changing[s] {
-		if s.MayExportMore {
-			j.add(s, report.Finding{
-				Code: report.UnreadablePart, Severity: report.Note, Title: s.String() + " has parts that can't be read",
-				Effect: "Its own text is the same, so they are taken as unchanged.",
-			}, s.BlindSpots...)
+// judge applies the rules, and adds the order of deploys that their findings call for.
+func judge(d *deploy) *report.Report {
+	r := &report.Report{Stacks: len(d.deploying)}
+	for _, s := range d.deploying {
+		if d.changing[s] {
+			r.Changed++
 		}
-		return
 	}
-	for _, spot := range slices.Concat(s.Previous.BlindSpots, s.BlindSpots) {
-		j.add(s, report.Finding{
-			Code: report.UnreadablePart, Severity: report.Unsure, Title: s.String() + " changes, and has parts that can't be read",
-			Fix: "Pass --parameter and --region for what the template leaves open, or compare those parts yourself.",
-		}, spot)
-	}
-}
-
-// conclude adds the order of deploys that works, or the stacks that rule one out.
-func (j *judge) conclude() {
-	sorted, deadlocked := j.schedule.order(j.Stacks)
-	if len(deadlocked) > 0 {
-		finding := report.Finding{
-			Code: report.CircularOrder, Severity: report.Unsure,
-			Title: "each of these stacks would have to be deployed before another of them", Fix: outOfDeadlock(deadlocked),
-		}
-		if !j.schedule.tentative || j.report.Severity() == report.Problem {
-			finding.Severity = report.Problem
-		}
-		for _, s := range deadlocked {
-			if j.add(deadlocked[0], finding, s.String()) && finding.Severity == report.Problem {
-				j.report.NoOrder = true
+	for _, rule := range Rules {
+		for _, f := range rule.find(d) {
+			reported := describe(rule, f, d.options.Ignore)
+			r.Add(reported, f.subjects...)
+			if !reported.Ignored && reported.Severity > report.Warning {
+				r.NoOrder = r.NoOrder || reported.Severity == report.Problem && len(f.avoidedBy) == 0
+				d.schedule.change(f.avoidedBy, reported.Severity == report.Problem)
 			}
 		}
 	}
-	if !j.schedule.reordered || j.report.NoOrder || len(deadlocked) > 0 {
-		return
+	sorted, deadlocked := d.schedule.order(d.Stacks)
+	if !d.schedule.reordered || r.NoOrder || len(deadlocked) > 0 {
+		return r
 	}
 	for _, s := range sorted {
-		if j.changing[s] && (!j.skipped[s] || j.schedule.awaited[s]) {
-			j.report.Commands = append(j.report.Commands, deployCommand(s, j.options.forSource()))
+		if d.changing[s] && (!d.skipped[s] || d.schedule.awaited[s]) {
+			r.Commands = append(r.Commands, deployCommand(s, d.options.forSource()))
 		}
 	}
+	return r
+}
+
+func describe(rule Rule, f finding, ignore []Exception) report.Finding {
+	reported := report.Finding{Code: rule.Code, Severity: cmp.Or(f.severity, rule.Severity), Title: f.title, Effect: f.effect, Fix: f.fix}
+	var s *model.Stack
+	if f.in != nil {
+		s = cmp.Or(f.in.Stack.Next, f.in.Stack)
+		reported.Stack, reported.Region, reported.Account = s.Ref.Name, s.Ref.Region, s.Ref.Account
+		reported.Nested = strings.TrimPrefix(f.in.Path, "/")
+	}
+	reported.Ignored = slices.ContainsFunc(ignore, func(e Exception) bool {
+		return e.Code == rule.Code && (e.Stack == "" || s != nil && matches(s, e.Stack))
+	})
+	return reported
+}
+
+func circularOrder(d *deploy) []finding {
+	_, deadlocked := d.schedule.order(d.Stacks)
+	if len(deadlocked) == 0 {
+		return nil
+	}
+	f := finding{
+		in: deadlocked[0].Root(), severity: problemIf(d.schedule.certain || !d.schedule.tentative),
+		title: "each of these stacks would have to be deployed before another of them", fix: keepUsed(d, deadlocked[0]),
+	}
+	if len(d.movedAndHeld) > 0 {
+		f.fix = moveFirst + " " + f.fix
+	}
+	for _, s := range deadlocked {
+		f.subjects = append(f.subjects, s.String())
+	}
+	return []finding{f}
 }

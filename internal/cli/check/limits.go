@@ -33,60 +33,60 @@ func fewerImports(t *model.Template) string {
 }
 
 // overLimit returns a finding whose title says how a stack stands to a limit, such as "is near".
-func overLimit(t *model.Template, code report.Code, severity report.Severity, stands string) report.Finding {
-	limit := fmt.Sprintf("%d dynamic references in a template", mostReferences)
-	if code == report.ReaderSize {
-		limit = fmt.Sprintf("%d bytes in a reader's answer", mostBytes)
-	}
-	return report.Finding{Code: code, Severity: severity, Title: fmt.Sprintf("%s %s the limit of %s", t.Stack, stands, limit), Fix: fewerImports(t)}
+func overLimit(t *model.Template, severity report.Severity, stands, limit, subject string) finding {
+	return finding{in: t, severity: severity, title: fmt.Sprintf("%s %s the limit of %s", t.Stack, stands, limit), fix: fewerImports(t), subjects: []string{subject}}
 }
 
 func isNear(amount, limit int) bool { return amount*100 >= limit*nearPercent }
 
-func (j *judge) checkLimits(t *model.Template) {
+func dynamicReferences(_ *deploy, t *model.Template) []finding {
 	if len(t.Readers) == 0 {
-		return
+		return nil
 	}
 	references := 0
 	t.File.Root.Walk(func(n *template.Node) { references += strings.Count(n.Text, model.DynamicReference) })
+	limit := fmt.Sprintf("%d dynamic references in a template", mostReferences)
 	subject := fmt.Sprintf("%s: %d dynamic references", t.File.Location, references)
 	switch {
 	case references > mostReferences:
-		j.refuse(t.Stack, overLimit(t, report.DynamicReferences, report.Problem, "is past"), subject)
+		return []finding{overLimit(t, report.Problem, "is past", limit, subject)}
 	case isNear(references, mostReferences):
-		j.add(t.Stack, overLimit(t, report.DynamicReferences, report.Warning, "is near"), subject)
-	}
-	for _, r := range t.Readers {
-		j.checkAnswer(t, r)
+		return []finding{overLimit(t, report.Warning, "is near", limit, subject)}
+	default:
+		return nil
 	}
 }
 
-func (j *judge) checkAnswer(t *model.Template, r *model.Reader) {
-	size, unknown := j.answerSize(t, r)
-	// No value is empty, so each takes at least a byte.
-	least, likely := size+unknown, size+unknown*typicalValue
-	subject := fmt.Sprintf("%s: %d bytes", r.LogicalID, likely)
-	if unknown > 0 {
-		subject = fmt.Sprintf("%s: about %d bytes, at %d for each value not yet known", r.LogicalID, likely, typicalValue)
+func readerSize(d *deploy, t *model.Template) (found []finding) {
+	limit := fmt.Sprintf("%d bytes in a reader's answer", mostBytes)
+	for _, r := range t.Readers {
+		size, unknown := answerSize(d, t, r)
+		// No value is empty, so each takes at least a byte.
+		least, likely := size+unknown, size+unknown*typicalValue
+		subject := fmt.Sprintf("%s: %d bytes", r.LogicalID, likely)
+		if unknown > 0 {
+			subject = fmt.Sprintf("%s: about %d bytes, at %d for each value not yet known", r.LogicalID, likely, typicalValue)
+		}
+		switch {
+		case least > mostBytes:
+			found = append(found, overLimit(t, report.Problem, "is past", limit, subject))
+		case likely > mostBytes && d.changing[t.Stack]:
+			found = append(found, overLimit(t, report.Unsure, "is probably past", limit, subject))
+		case likely > mostBytes:
+			// This deploy leaves the stack alone, so the estimate can't make it fail.
+			found = append(found, overLimit(t, report.Warning, "may be past", limit, subject))
+		case isNear(likely, mostBytes):
+			found = append(found, overLimit(t, report.Warning, "is near", limit, subject))
+		}
 	}
-	switch {
-	case least > mostBytes:
-		j.refuse(t.Stack, overLimit(t, report.ReaderSize, report.Problem, "is past"), subject)
-	case likely > mostBytes && j.changing[t.Stack]:
-		j.add(t.Stack, overLimit(t, report.ReaderSize, report.Unsure, "is probably past"), subject)
-	case likely > mostBytes:
-		// This deploy leaves the stack alone, so the estimate can't make it fail.
-		j.add(t.Stack, overLimit(t, report.ReaderSize, report.Warning, "may be past"), subject)
-	case isNear(likely, mostBytes):
-		j.add(t.Stack, overLimit(t, report.ReaderSize, report.Warning, "is near"), subject)
-	}
+	return found
 }
 
 // answerSize returns the bytes of a reader's answer without the values that aren't known yet, and how many of those there are.
-func (j *judge) answerSize(t *model.Template, r *model.Reader) (size, unknown int) {
+func answerSize(d *deploy, t *model.Template, r *model.Reader) (size, unknown int) {
 	data := template.NewMap()
 	for key, l := range r.Attributes {
-		value, known := j.valueOf(l)
+		value, known := importedValue(d, l)
 		if !known {
 			unknown++
 		}
@@ -97,13 +97,13 @@ func (j *judge) answerSize(t *model.Template, r *model.Reader) (size, unknown in
 	return empty + len(data.JSON()) - len("{}"), unknown
 }
 
-func (j *judge) valueOf(l model.Link) (value string, known bool) {
-	for _, d := range j.Comparison.After.At(l) {
-		if value, known = d.Template.Text(d.Value); known {
+func importedValue(d *deploy, l model.Link) (value string, known bool) {
+	for _, declared := range d.Comparison.After.At(l) {
+		if value, known = declared.Template.Text(declared.Value); known {
 			return value, true
 		}
 	}
-	if found := j.imported[l]; found != nil && found.Exists {
+	if found := d.parameters[l]; found != nil && found.Exists {
 		return found.Value, true
 	}
 	return "", false

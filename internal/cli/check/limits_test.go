@@ -79,7 +79,8 @@ func TestTriggers(t *testing.T) {
 	const all = "!Ref Level, !ImportValue layer, !Sub '${Topic.TopicArn}'"
 	tell(t, map[string]story{
 		"complete":                  {deployed: app("a", all), outcome: safe},
-		"without any":               {deployed: app("a", "v1"), outcome: warned, says: "misses inputs of Fn [version-trigger]\n    Fn::ImportValue \"layer\"\n    Level\n    Topic.TopicArn\n  When"},
+		"without any":               {deployed: app("a", "!Ref Topic"), outcome: warned, says: "misses inputs of Fn [version-trigger]\n    Fn::ImportValue \"layer\"\n    Level\n    Topic.TopicArn\n  When"},
+		"a constant pins it":        {deployed: app("a", "v1"), changes: app("b", "v1"), outcome: safe, says: "pinned on purpose"},
 		"new code, the same text":   {deployed: app("a", all), changes: app("b", all), outcome: warned, says: "Fn changes and the Trigger of Version doesn't"},
 		"new code, new fingerprint": {deployed: app("a", all+", a"), changes: app("b", all+", b"), outcome: safe},
 		"new code, with a commit":   {deployed: app("a", all+", !Ref Commit"), changes: app("b", all+", !Ref Commit"), outcome: safe},

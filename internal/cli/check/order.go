@@ -5,51 +5,59 @@ import (
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 )
 
 // edge says that one stack must be deployed before another.
-type edge struct{ first, then *model.Stack }
+type edge struct {
+	first, then *model.Stack
+	// releases means that the first lets go of a name. That overrides the app's own dependency the other way.
+	releases bool
+}
+
+func release(first, then *model.Stack) edge { return edge{first, then, true} }
 
 // schedule collects what the order of deploys must respect.
 type schedule struct {
 	edges []edge
-	// releasing has the edges from a stack that lets go of a name to the stack that waits for that.
-	releasing map[edge]bool
+	has   map[edge]bool
 	// awaited has the first stack of each edge.
 	awaited map[*model.Stack]bool
-	// newValues has the exports that are new, or may get a new value.
-	newValues map[*model.Declaration]forecast.Fate
 	// ancestors remembers, for each stack, all that an ordinary deploy finishes before it.
 	ancestors map[*model.Stack]map[*model.Stack]bool
 	skipped   map[*model.Stack]bool
 	// reordered means that the ordinary order won't do.
 	reordered bool
-	// tentative means that some edges come from findings that are unsure.
-	tentative bool
+	// certain means that a problem has been found, and tentative that a stack goes first for a hold that is unsure.
+	certain, tentative bool
 }
 
-func newSchedule(skipped map[*model.Stack]bool) schedule {
-	return schedule{
-		releasing: map[edge]bool{},
-		awaited:   map[*model.Stack]bool{},
-		newValues: map[*model.Declaration]forecast.Fate{},
-		ancestors: map[*model.Stack]map[*model.Stack]bool{},
-		skipped:   skipped,
+func newSchedule(skipped map[*model.Stack]bool) *schedule {
+	return &schedule{has: map[edge]bool{}, awaited: map[*model.Stack]bool{}, ancestors: map[*model.Stack]map[*model.Stack]bool{}, skipped: skipped}
+}
+
+func (s *schedule) require(e edge) {
+	if !s.has[e] {
+		s.edges = append(s.edges, e)
+		s.has[e], s.awaited[e.first] = true, true
 	}
 }
 
-func (s *schedule) require(first, then *model.Stack) {
-	s.edges = append(s.edges, edge{first, then})
-	s.awaited[first] = true
+// change adds the edges of a finding, which the ordinary order doesn't respect.
+func (s *schedule) change(edges []edge, certain bool) {
+	s.certain = s.certain || certain
+	for _, e := range edges {
+		s.require(e)
+		s.reordered, s.tentative = true, s.tentative || e.releases && !certain
+	}
 }
 
-// release is require for a stack that lets go of a name. It overrides the app's own dependency the other way.
-func (s *schedule) release(first, then *model.Stack) {
-	if !s.releasing[edge{first, then}] {
-		s.releasing[edge{first, then}] = true
-		s.require(first, then)
+// meets reports whether the ordinary order respects an edge. If so, any other order will have to as well.
+func (s *schedule) meets(e edge) bool {
+	met := s.precedes(e.first, e.then)
+	if met {
+		s.require(e)
 	}
+	return met
 }
 
 // precedes reports whether an ordinary deploy is sure to finish first before it starts on then.
@@ -71,7 +79,7 @@ func (s *schedule) precedes(first, then *model.Stack) bool {
 // order sorts the stacks by the edges, and by the app's own dependencies where those allow,
 // one stage after another. It also returns the stacks that wait for each other, if any do.
 func (s *schedule) order(all []*model.Stack) (sorted, deadlocked []*model.Stack) {
-	g := s.graph(all)
+	g := s.newSorter(all)
 	stages := stagesOf(all)
 	// A stage that waits for a later one is taken up again in the next round.
 	for {
@@ -113,8 +121,8 @@ func stagesOf(all []*model.Stack) (stages [][]*model.Stack) {
 	return stages
 }
 
-// graph is the state of a topological sort.
-type graph struct {
+// sorter is the state of a topological sort.
+type sorter struct {
 	// must has the stacks that each one waits for by the schedule's edges.
 	must map[*model.Stack][]*model.Stack
 	// should has those that it waits for by the app's own dependencies, which can give way.
@@ -124,16 +132,16 @@ type graph struct {
 	awaited, done map[*model.Stack]bool
 }
 
-func (s *schedule) graph(all []*model.Stack) *graph {
+func (s *schedule) newSorter(all []*model.Stack) *sorter {
 	type lists = map[*model.Stack][]*model.Stack
-	g := &graph{must: lists{}, should: lists{}, followers: lists{}, awaited: s.awaited, done: map[*model.Stack]bool{}}
+	g := &sorter{must: lists{}, should: lists{}, followers: lists{}, awaited: s.awaited, done: map[*model.Stack]bool{}}
 	for _, e := range s.edges {
 		g.must[e.then] = append(g.must[e.then], e.first)
 		g.followers[e.first] = append(g.followers[e.first], e.then)
 	}
 	for _, st := range all {
 		for _, need := range st.Needs {
-			if !s.releasing[edge{st, need}] {
+			if !s.has[release(st, need)] {
 				g.should[st] = append(g.should[st], need)
 				g.followers[need] = append(g.followers[need], st)
 			}
@@ -142,11 +150,11 @@ func (s *schedule) graph(all []*model.Stack) *graph {
 	return g
 }
 
-func (g *graph) allDone(all []*model.Stack) bool {
+func (g *sorter) allDone(all []*model.Stack) bool {
 	return !slices.ContainsFunc(all, func(s *model.Stack) bool { return !g.done[s] })
 }
 
-func (g *graph) waitsForAnotherStage(stage []*model.Stack) bool {
+func (g *sorter) waitsForAnotherStage(stage []*model.Stack) bool {
 	return slices.ContainsFunc(stage, func(s *model.Stack) bool {
 		return slices.ContainsFunc(g.must[s], func(first *model.Stack) bool {
 			return !g.done[first] && first.Source.Manifest != s.Source.Manifest
@@ -155,7 +163,7 @@ func (g *graph) waitsForAnotherStage(stage []*model.Stack) bool {
 }
 
 // sort places as many of a group of stacks as it can.
-func (g *graph) sort(group []*model.Stack) (sorted []*model.Stack) {
+func (g *sorter) sort(group []*model.Stack) (sorted []*model.Stack) {
 	inGroup := map[*model.Stack]bool{}
 	for _, s := range group {
 		inGroup[s] = true
@@ -184,7 +192,7 @@ func (g *graph) sort(group []*model.Stack) (sorted []*model.Stack) {
 }
 
 // giveWay returns a stack to deploy ahead of the app's own dependencies, preferably one that others must wait for.
-func (g *graph) giveWay(group []*model.Stack) (chosen *model.Stack) {
+func (g *sorter) giveWay(group []*model.Stack) (chosen *model.Stack) {
 	for _, s := range group {
 		if !g.done[s] && g.allDone(g.must[s]) && (chosen == nil || g.awaited[s] && !g.awaited[chosen]) {
 			chosen = s

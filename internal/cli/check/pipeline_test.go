@@ -1,8 +1,10 @@
 package check_test
 
 import (
+	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,10 +53,10 @@ func TestIgnoringFindings(t *testing.T) {
 		}
 	}
 	tell(t, map[string]story{
-		"everywhere":       ignoring(report.HeldExportChanged, "", safe, "1 finding ignored"),
-		"in its stack":     ignoring(report.HeldExportChanged, "producer", safe, "Nothing else found"),
-		"in another stack": ignoring(report.HeldExportChanged, "consumer", stuck, ""),
-		"of another kind":  ignoring(report.HeldExportRemoved, "", stuck, ""),
+		"everywhere":       ignoring("held-export-changed", "", safe, "1 finding ignored"),
+		"in its stack":     ignoring("held-export-changed", "producer", safe, "Nothing else found"),
+		"in another stack": ignoring("held-export-changed", "consumer", stuck, ""),
+		"of another kind":  ignoring("held-export-removed", "", stuck, ""),
 	})
 }
 
@@ -127,14 +129,18 @@ func TestAdviceForACDKAppNeverEditsATemplate(t *testing.T) {
 	}
 }
 
-func TestTheManualExplainsEveryCode(t *testing.T) {
+func TestTheManualHasEveryRule(t *testing.T) {
 	manual, err := os.ReadFile("../../../docs/check.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, code := range report.Codes() {
-		if !strings.Contains(string(manual), "| `"+string(code)+"` |") {
-			t.Errorf("docs/check.md has no row for %s", code)
-		}
+	var want []string
+	for _, rule := range check.Rules {
+		want = append(want, fmt.Sprintf("| `%s` | %s | %s |", rule.Code, rule.Severity, rule.Doc))
+	}
+	_, table, _ := strings.Cut(string(manual), "| Code | At most | When |\n|---|---|---|\n")
+	table, _, _ = strings.Cut(table, "\n\n")
+	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(strings.SplitSeq(table, "\n"))); diff != "" {
+		t.Errorf("the table in docs/check.md (+) differs from the rules (-):\n%s", diff)
 	}
 }

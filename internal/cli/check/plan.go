@@ -8,10 +8,10 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/exports"
 )
 
-// plan asks the writer's own rules what it would do to an export that these stacks still hold at its turn.
+// writersStep asks the writer's own rules what it would do to an export that these stacks still hold at its turn.
 // A value that may change is taken to change.
-func (j *judge) plan(e *forecast.Export, holders []forecast.Holder) exports.Step {
-	seen := j.observe(e)
+func writersStep(d *deploy, e *forecast.Export, holders []forecast.Holder) exports.Step {
+	seen := observe(d, e)
 	for _, h := range holders {
 		seen.Holders = append(seen.Holders, exports.Holder{Stack: h.Ref})
 	}
@@ -42,7 +42,7 @@ func declaredChange(e *forecast.Export) exports.Change {
 }
 
 // observe returns the parameter as its writer would find it, less its holders.
-func (j *judge) observe(e *forecast.Export) *exports.Observed {
+func observe(d *deploy, e *forecast.Export) *exports.Observed {
 	if e.Stored == nil {
 		// Without a live check, it is taken to be as the older template would have left it.
 		own := exports.Export{Key: exports.Key{Region: e.Region, Name: e.Name}, Exists: e.Before != nil, Value: e.Value}
@@ -53,7 +53,7 @@ func (j *judge) observe(e *forecast.Export) *exports.Observed {
 	var others []exports.Owner
 	for _, owner := range e.Stored.Owners {
 		switch {
-		case j.HolderAt(owner.Stack, e.Link).Next == e.Producer:
+		case d.HolderAt(owner.Stack, e.Link).Next == e.Producer:
 			seen.Mine = &owner
 		case slices.Contains(e.Claims.Owners, owner.Stack):
 			others = append(others, owner)

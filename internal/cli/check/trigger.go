@@ -12,6 +12,7 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 	"github.com/cfnhandlers/cfnhandlers/internal/resource/catalogue"
+	"github.com/cfnhandlers/cfnhandlers/internal/resource/versionpublisher"
 )
 
 // notCaptured are the properties of a function that a version doesn't capture.
@@ -23,16 +24,18 @@ type version struct {
 	logicalID, function string
 }
 
-// checkVersions finds versions that CloudFormation wouldn't publish when their function changes.
-func (j *judge) checkVersions(t *model.Template) {
-	for logicalID := range t.Root.Get("Resources").All() {
-		switch t.TypeOf(logicalID) {
-		case catalogue.LambdaVersionType:
-			j.checkTrigger(version{t, logicalID, versions.FunctionOf(t.Root, logicalID)})
-		case "AWS::Lambda::Version":
-			j.checkNativeVersion(version{t, logicalID, versions.FunctionOf(t.Root, logicalID)})
+const nativeVersionType = "AWS::Lambda::Version"
+
+// eachVersion applies a rule to the versions of one type.
+func eachVersion(resourceType string, rule func(*deploy, version) []finding) func(*deploy) []finding {
+	return eachTemplate(func(d *deploy, t *model.Template) (found []finding) {
+		for logicalID := range t.Root.Get("Resources").All() {
+			if t.TypeOf(logicalID) == resourceType {
+				found = append(found, rule(d, version{t, logicalID, versions.FunctionOf(t.Root, logicalID)})...)
+			}
 		}
-	}
+		return found
+	})
 }
 
 // capturedProperties returns the properties that a version captures of a function.
@@ -56,44 +59,73 @@ func (v version) automaticTrigger() string {
 	return "list the macro cfnhandlers" + catalogue.MacroSuffix + " last under Transform"
 }
 
-func (j *judge) checkTrigger(v version) {
-	t := v.template
-	warn := func(title, effect, fix string, subjects ...string) {
-		j.add(t.Stack, report.Finding{
-			Code: report.VersionTrigger, Severity: report.Warning, Title: fmt.Sprintf("in %s, %s", t.Stack, title), Effect: effect, Fix: fix,
-		}, subjects...)
+func (v version) trigger() *template.Node {
+	return v.template.Chosen(v.properties().GetFold("Trigger"))
+}
+
+func (v version) fingerprintAdvice() string {
+	return "Put a commit id in the Trigger, or " + v.automaticTrigger() + "."
+}
+
+func triggerMissing(_ *deploy, v version) []finding {
+	var properties versionpublisher.Properties
+	if trigger := v.trigger(); trigger != nil {
+		properties.Trigger = trigger.JSON()
 	}
-	fingerprint := "Put a commit id in the Trigger, or " + v.automaticTrigger() + "."
-	trigger := t.Chosen(v.properties().GetFold("Trigger"))
-	// Lambda checks this digest against the code, so it has to change with it.
-	guardsCode := v.properties().GetFold("CodeSha256") != nil
-	switch {
-	case trigger == nil && !guardsCode:
-		warn(v.logicalID+" has no Trigger", "CloudFormation calls it only when its own properties change, so new code is never published.", fingerprint)
-		return
-	case versions.IsAutomatic(trigger) || t.Resources[v.function] == nil:
-		return
+	if properties.CheckTrigger() == nil {
+		return nil
 	}
-	const staysBehind = "When only those change, no version is published and the alias stays behind."
+	f := finding{
+		in: v.template, title: fmt.Sprintf("in %s, %s has no Trigger", v.template.Stack, v.logicalID),
+		effect: "New code would never be published, so the handler refuses to create or update it.",
+		fix:    v.fingerprintAdvice() + " A constant keeps it on one version on purpose.",
+	}
+	// Other people's providers use the same type name, with rules of their own.
+	if v.template.HandlerOf(v.logicalID) == "" {
+		f.severity, f.effect = report.Warning, "CloudFormation calls it only when its own properties change, so new code is never published."
+	}
+	return []finding{f}
+}
+
+// versionTrigger finds versions that CloudFormation wouldn't publish when their function changes.
+func versionTrigger(d *deploy, v version) (found []finding) {
+	t, trigger := v.template, v.trigger()
+	if trigger == nil || versions.IsAutomatic(trigger) || t.Resources[v.function] == nil {
+		return nil
+	}
+	about := func(title, effect, fix string) finding {
+		return finding{in: t, title: fmt.Sprintf("in %s, %s", t.Stack, title), effect: effect, fix: fix}
+	}
+	triggerStays := !triggerChanges(d, v)
+	if read := versions.InputsOf(t.Root, trigger); len(read.Visible)+len(read.Hidden) == 0 {
+		if !triggerStays {
+			return nil
+		}
+		return []finding{{
+			in: t, severity: report.Note, title: fmt.Sprintf("in %s, %s has a constant Trigger", t.Stack, v.logicalID),
+			effect: "It is taken to be pinned on purpose: no version is published until that changes.",
+		}}
+	}
+
+	const unnoticed = "When only those change, no version is published and the alias stays behind."
 	inputs := versions.InputsOf(t.Root, capturedProperties(t, v.function))
-	if missed := v.missedInputs(inputs); len(missed) > 0 {
-		warn(fmt.Sprintf("the Trigger of %s misses inputs of %s", v.logicalID, v.function), staysBehind,
-			"Add them to the Trigger, unless it already changes with every deploy. Or "+v.automaticTrigger()+".", missed...)
-	}
-	if v.takesCommitID() {
-		return
+	found = ifAny(v.missedInputs(inputs), about(fmt.Sprintf("the Trigger of %s misses inputs of %s", v.logicalID, v.function), unnoticed,
+		"Add them to the Trigger, unless it already changes with every deploy. Or "+v.automaticTrigger()+"."))
+	if v.takesCommitID() || !triggerStays {
+		return found
 	}
 	hidden := slices.DeleteFunc(inputs.Hidden, func(input string) bool { return !strings.Contains(input, "dynamic reference") })
+	// Lambda checks this digest against the code, so it has to change with it.
+	guardsCode := v.properties().GetFold("CodeSha256") != nil
 	if code := t.Resources[v.function].Get("Properties", "Code"); model.IsLocalPath(t.TypeOf(v.function), "Code", code) && !guardsCode {
 		hidden = append(hidden, "the code in "+code.Text)
 	}
-	if len(hidden) > 0 && !j.triggerChanges(v) {
-		warn(fmt.Sprintf("the Trigger of %s can't see all that %s is made of", v.logicalID, v.function), staysBehind, fingerprint, hidden...)
+	found = append(found, ifAny(hidden, about(fmt.Sprintf("the Trigger of %s can't see all that %s is made of", v.logicalID, v.function), unnoticed, v.fingerprintAdvice()))...)
+	if functionChange(d, v) == compare.Different {
+		found = append(found, about(fmt.Sprintf("%s changes and the Trigger of %s doesn't", v.function, v.logicalID),
+			"No version would be published, and the alias would stay on the old code.", v.fingerprintAdvice()))
 	}
-	if j.functionChange(v) == compare.Different && !j.triggerChanges(v) {
-		warn(fmt.Sprintf("%s changes and the Trigger of %s doesn't", v.function, v.logicalID),
-			"No version would be published, and the alias would stay on the old code.", fingerprint)
-	}
+	return found
 }
 
 // missedInputs names the inputs of the function that the version's own properties don't read.
@@ -136,7 +168,7 @@ func (v version) takesCommitID() bool {
 }
 
 // comparisonOf returns nil unless the version and its function are both deployed already.
-func (j *judge) comparisonOf(v version) (*compare.Comparison, *model.Template) {
+func comparisonOf(d *deploy, v version) (*compare.Comparison, *model.Template) {
 	old := v.template.Stack.Previous.At(v.template.Path)
 	if old == nil || old.TypeOf(v.logicalID) != v.template.TypeOf(v.logicalID) {
 		return nil, nil
@@ -144,16 +176,16 @@ func (j *judge) comparisonOf(v version) (*compare.Comparison, *model.Template) {
 	if old.Resources[v.function] == nil || v.template.Resources[v.function] == nil {
 		return nil, nil
 	}
-	return j.Comparison.Templates(old, v.template), old
+	return d.Comparison.Templates(old, v.template), old
 }
 
-func (j *judge) triggerChanges(v version) bool {
-	comparison, _ := j.comparisonOf(v)
+func triggerChanges(d *deploy, v version) bool {
+	comparison, _ := comparisonOf(d, v)
 	return comparison != nil && comparison.Updates(v.logicalID) != compare.Same
 }
 
-func (j *judge) functionChange(v version) compare.Difference {
-	comparison, old := j.comparisonOf(v)
+func functionChange(d *deploy, v version) compare.Difference {
+	comparison, old := comparisonOf(d, v)
 	if comparison == nil {
 		return compare.Same
 	}
@@ -164,34 +196,32 @@ func (j *judge) functionChange(v version) compare.Difference {
 	return comparison.Properties(v.function, keys...).Difference
 }
 
-// checkNativeVersion warns when a parameter changes a function and its version stays.
+// nativeVersion warns when a parameter changes a function and its version stays.
 // CDK and SAM hash the template's text into a version's logical id, so a parameter's value never reaches it.
-func (j *judge) checkNativeVersion(v version) {
-	comparison, old := j.comparisonOf(v)
-	if comparison == nil || comparison.Replaces(v.logicalID) != compare.Same || j.functionChange(v) == compare.Same {
-		return
+func nativeVersion(d *deploy, v version) []finding {
+	comparison, old := comparisonOf(d, v)
+	if comparison == nil || comparison.Replaces(v.logicalID) != compare.Same || functionChange(d, v) == compare.Same || v.isSuperseded(old) {
+		return nil
 	}
-	if v.isSuperseded(old) {
-		return
-	}
+	var changed []string
 	for _, ref := range capturedProperties(v.template, v.function).References() {
 		read := template.NewMap().Set("Ref", template.NewString(ref.Name))
 		if old.Declares(ref.Name) && v.template.Declares(ref.Name) && comparison.Values(read, read).Difference != compare.Same {
-			j.add(v.template.Stack, report.Finding{
-				Code: report.NativeVersion, Severity: report.Warning,
-				Title:  fmt.Sprintf("in %s, %s would miss a changed parameter of %s", v.template.Stack, v.logicalID, v.function),
-				Effect: "The function would be updated, but no version published, so its alias would stay on the old value.",
-				Fix:    "To publish a version whenever the function changes, " + v.automaticTrigger() + ".",
-			}, ref.Name)
+			changed = append(changed, ref.Name)
 		}
 	}
+	return ifAny(changed, finding{
+		in: v.template, title: fmt.Sprintf("in %s, %s would miss a changed parameter of %s", v.template.Stack, v.logicalID, v.function),
+		effect: "The function would be updated, but no version published, so its alias would stay on the old value.",
+		fix:    "To publish a version whenever the function changes, " + v.automaticTrigger() + ".",
+	})
 }
 
 // isSuperseded reports whether the deploy publishes another version of the function, so that this one is meant to stay.
 func (v version) isSuperseded(old *model.Template) bool {
 	for logicalID := range v.template.Resources {
 		kind := v.template.TypeOf(logicalID)
-		publishes := kind == catalogue.LambdaVersionType || kind == "AWS::Lambda::Version" && old.Resources[logicalID] == nil
+		publishes := kind == catalogue.LambdaVersionType || kind == nativeVersionType && old.Resources[logicalID] == nil
 		if publishes && versions.FunctionOf(v.template.Root, logicalID) == v.function {
 			return true
 		}

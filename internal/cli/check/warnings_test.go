@@ -158,8 +158,8 @@ func TestATriggerThatCantSeeItsFunction(t *testing.T) {
 	withMacro := files{"app.yaml": "Transform: [AWS::Serverless-2016-10-31, cfnhandlers-Versions]\n" + app("CodeUri: s3://code/a.zip", "")["app.yaml"]}
 	tell(t, map[string]story{
 		"there is none":       {deployed: app("CodeUri: src/", ""), outcome: warned, says: "Version has no Trigger"},
-		"local code":          {deployed: app("CodeUri: src/", "Trigger: v1"), outcome: warned, says: "the code in src/"},
-		"a dynamic reference": {deployed: app(dynamic, "Trigger: v1"), outcome: warned, says: "dynamic reference"},
+		"local code":          {deployed: app("CodeUri: src/", "Trigger: !Ref Topic"), outcome: warned, says: "the code in src/"},
+		"a dynamic reference": {deployed: app(dynamic, "Trigger: !Ref Topic"), outcome: warned, says: "dynamic reference"},
 		"a commit id":         {deployed: app("CodeUri: src/", "Trigger: !Ref Commit"), outcome: safe},
 		"the macro writes it": {deployed: withMacro, outcome: safe},
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 	"github.com/cfnhandlers/cfnhandlers/internal/exports"
+	"github.com/cfnhandlers/cfnhandlers/internal/resource/catalogue"
 )
 
 // Fate is what a deploy does to an export.
@@ -52,6 +53,8 @@ type Export struct {
 	// Stored is nil unless a live check has read the parameter.
 	Stored *exports.Export
 	Claims deployed.Claims
+
+	deletion compare.Difference
 }
 
 // IsAtRisk reports whether the export exists now, and may change or go.
@@ -124,9 +127,7 @@ func (f *Forecast) matchExport(old *model.Declaration, candidates []*model.Decla
 
 // losesKnownName reports whether an output stays, with a name that can no longer be worked out and so may be the same.
 func losesKnownName(old *model.Declaration, next *model.Template) bool {
-	return old.NameExpression != nil && slices.ContainsFunc(next.Stack.Exports, func(d *model.Declaration) bool {
-		return d.Computed && d.Template == next && d.OutputKey == old.OutputKey
-	})
+	return old.NameExpression != nil && slices.ContainsFunc(next.DeclaredBy(old.OutputKey), func(d *model.Declaration) bool { return d.Computed })
 }
 
 // Unseen returns the inputs that could change or remove the export without showing in the templates.
@@ -174,6 +175,7 @@ func (f *Forecast) decideFate(e *Export) {
 		e.Fate = Changed
 	}
 	e.Resources = f.Comparison.Named(e.Before.Template, e.Before.Value)
+	e.deletion = f.deletionOf(e.Resources)
 }
 
 func (e *Export) compareWithPresent(value string) {
@@ -200,9 +202,21 @@ func (f *Forecast) isRewritten(e *Export) bool {
 }
 
 // Deletion says whether the deploy deletes a resource that the export's present value names.
-func (e *Export) Deletion() (deleted compare.Difference) {
-	for _, r := range e.Resources {
-		deleted = max(deleted, r.Deleted())
+func (e *Export) Deletion() compare.Difference { return e.deletion }
+
+func (f *Forecast) deletionOf(resources []compare.Outcome) (deleted compare.Difference) {
+	for _, r := range resources {
+		if r.Type() != catalogue.LambdaVersionType {
+			deleted = max(deleted, r.Deleted())
+			continue
+		}
+		// Our versions outlive their resource, until they are pruned or their function goes.
+		for _, function := range f.Comparison.Named(r.In, r.Inputs().GetFold("FunctionName")) {
+			deleted = max(deleted, function.Deleted())
+		}
+		if r.Next().Inputs().GetFold("KeepVersions") != nil {
+			deleted = max(deleted, min(r.Deleted(), compare.Perhaps))
+		}
 	}
 	return deleted
 }

@@ -46,6 +46,9 @@ func (e Entry) print(out *strings.Builder, palette display.Palette) {
 		label = palette.Paint(display.Yellow, label)
 	}
 	fmt.Fprintf(out, "%s %s [%s]\n", label, display.Text(e.Title), e.Code)
+	if e.Nested != "" {
+		fmt.Fprintln(out, "  In its nested stack", display.Text(e.Nested))
+	}
 	for _, subject := range e.Subjects {
 		fmt.Fprintln(out, "   ", display.Text(subject))
 	}

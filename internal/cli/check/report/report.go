@@ -12,7 +12,7 @@ type Severity int
 // The severities, lightest first.
 const (
 	// Note says what a check took on trust. It never fails one.
-	Note Severity = iota
+	Note Severity = iota + 1
 	// Warning is about a deploy that goes through, but may not do what was meant.
 	Warning
 	// Unsure means that the deploy may or may not be safe.
@@ -21,10 +21,13 @@ const (
 	Problem
 )
 
-func (s Severity) String() string { return [...]string{"note", "warning", "unsure", "problem"}[s] }
+func (s Severity) String() string { return [...]string{"", "note", "warning", "unsure", "problem"}[s] }
 
 // MarshalText implements [encoding.TextMarshaler].
 func (s Severity) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// Code names a kind of finding. Pipelines depend on these, so none is ever renamed or reused.
+type Code string
 
 // Finding is one thing to know before deploying.
 type Finding struct {
@@ -34,9 +37,11 @@ type Finding struct {
 	Stack   string `json:"stack"`
 	Region  string `json:"region,omitempty"`
 	Account string `json:"account,omitempty"`
-	Title   string `json:"title"`
-	Effect  string `json:"effect,omitempty"`
-	Fix     string `json:"fix,omitempty"`
+	// Nested has the logical ids that lead to the nested stack that it is about, such as Child/Grandchild.
+	Nested string `json:"nested,omitempty"`
+	Title  string `json:"title"`
+	Effect string `json:"effect,omitempty"`
+	Fix    string `json:"fix,omitempty"`
 	// Ignored means that the user has asked for it not to count.
 	Ignored bool `json:"ignored,omitempty"`
 }
@@ -83,7 +88,8 @@ func (r *Report) Entries() []Entry {
 }
 
 // Severity returns that of the gravest finding that counts, or Note if there is none.
-func (r *Report) Severity() (gravest Severity) {
+func (r *Report) Severity() Severity {
+	gravest := Note
 	for _, finding := range r.findings {
 		if !finding.Ignored {
 			gravest = max(gravest, finding.Severity)

@@ -31,6 +31,7 @@ func (a *App) Templates(before, after *model.Template) *Comparison {
 		a.comparisons[after] = &Comparison{
 			app: a, before: before, after: after,
 			known: map[template.Reference]Result{}, updates: map[string]Difference{},
+			macros: after.ForeignMacros(), hasLoops: model.HasMacroEntries(after.Root),
 		}
 	}
 	return a.comparisons[after]

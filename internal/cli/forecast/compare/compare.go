@@ -18,6 +18,9 @@ type Comparison struct {
 	before, after *model.Template
 	updates       map[string]Difference
 	known         map[template.Reference]Result
+	// macros may rewrite any value of the newer template, and hasLoops means that one makes some of its resources.
+	macros   []string
+	hasLoops bool
 }
 
 // Values compares an expression of the older template with one of the newer.
@@ -90,7 +93,7 @@ func (c *Comparison) assumedIn(n *template.Node) (result Result) {
 // Export compares two versions of an output or export, which a macro of the template may rewrite.
 func (c *Comparison) Export(before, after *template.Node) Result {
 	result := c.Values(before, after)
-	for _, macro := range c.after.ForeignMacros() {
+	for _, macro := range c.macros {
 		result = result.and(unseen(Macro, macro))
 	}
 	return result
@@ -143,14 +146,14 @@ func (c *Comparison) reference(ref template.Reference) Result {
 	case c.before.Resources[name] == nil && c.after.Resources[name] == nil:
 		// A pseudo parameter.
 		return Result{}
-	case c.after.Resources[name] == nil && model.HasMacroEntries(c.after.Root):
+	case c.after.Resources[name] == nil && c.hasLoops:
 		// The macro may make it again.
 		return Result{Difference: Perhaps}
 	case c.before.TypeOf(name) != c.after.TypeOf(name):
 		return Result{Difference: Different}
 	case oldChild != nil && nextChild != nil:
 		key := strings.TrimPrefix(ref.Attribute, "Outputs.")
-		return c.app.Templates(oldChild, nextChild).Export(oldChild.Root.Get("Outputs", key, "Value"), nextChild.Root.Get("Outputs", key, "Value"))
+		return c.app.Templates(oldChild, nextChild).Export(oldChild.Output(key).Get("Value"), nextChild.Output(key).Get("Value"))
 	case ref.Attribute != "" && c.after.NestsUnreadTemplate(name):
 		return c.attribute(name, ref.Attribute).and(unseen(NestedTemplate, name))
 	case imported && imports:

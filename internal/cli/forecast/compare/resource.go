@@ -6,9 +6,11 @@ import (
 	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/versions"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/sam"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/schema"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
+	"github.com/cfnhandlers/cfnhandlers/internal/resource/catalogue"
 )
 
 var (
@@ -60,7 +62,8 @@ func (c *Comparison) replacedBySAM(logicalID string) (result Result) {
 		return result
 	}
 	for _, key := range keysOf(old, next) {
-		result = result.and(c.property(c.after.TypeOf(logicalID), old, next, key))
+		// Any code among these is a function's, also where our macro has given its version another type.
+		result = result.and(c.property("AWS::Lambda::Function", old, next, key))
 	}
 	return result
 }
@@ -80,7 +83,27 @@ func keysOf(maps ...*template.Node) (keys []string) {
 func (c *Comparison) Properties(logicalID string, paths ...string) (result Result) {
 	old, next := c.before.Resources[logicalID].Get("Properties"), c.after.Resources[logicalID].Get("Properties")
 	for _, path := range paths {
-		result = result.and(c.property(c.after.TypeOf(logicalID), old, next, path))
+		if c.after.TypeOf(logicalID) == catalogue.LambdaVersionType && versions.IsAutomatic(old.Get(path)) && versions.IsAutomatic(next.Get(path)) {
+			result = result.and(c.trigger(versions.FunctionOf(c.after.Root, logicalID), old.Get(path), next.Get(path)))
+		} else {
+			result = result.and(c.property(c.after.TypeOf(logicalID), old, next, path))
+		}
+	}
+	return result
+}
+
+// trigger compares two Triggers that hold a digest of their function's text. Packaging changes that text,
+// so where the code is still local, the function's properties are compared in the digest's place.
+func (c *Comparison) trigger(function string, old, next *template.Node) Result {
+	before, after := c.before.Resources[function].Get("Properties"), c.after.Resources[function].Get("Properties")
+	if before == nil || !model.IsLocalPath(c.after.TypeOf(function), "Code", after.Get("Code")) {
+		return c.Values(old, next)
+	}
+	result := c.Properties(function, keysOf(sam.OfTheFunction(before), sam.OfTheFunction(after))...)
+	for _, key := range keysOf(old, next) {
+		if isDigest := versions.IsAutomatic(template.NewMap().Set(key, next)); !isDigest {
+			result = result.and(c.Values(old.Get(key), next.Get(key)))
+		}
 	}
 	return result
 }
