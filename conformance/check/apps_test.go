@@ -65,3 +65,21 @@ func TestAConsumerFallsBehindAndCatchesUp(t *testing.T) {
 	s.Deploy(sandbox.App{widened}).Expect(0)
 	s.Cfnh("check", widened).Expect(0, "Safe to deploy (0 of 2")
 }
+
+func TestAResourceLeavesItsPlace(t *testing.T) {
+	for story, test := range map[string]struct {
+		before, after string
+		status        int
+		says          []string
+	}{
+		"alias": {"Live", "Serving", 1, []string{"[name-clash]", "Fix: Take the step that name-clash gives"}},
+		"table": {"data", "api", 1, []string{"[data-moved]", "cdk refactor", "Not safe in any order"}},
+		"edge":  {"with", "without", 0, []string{"[edge-replicas]", "Delete that stack once the replicas are gone"}},
+	} {
+		t.Run(story, func(t *testing.T) {
+			t.Parallel()
+			s := sandbox.Start(t, awssim.Options{})
+			s.Cfnh("check", synth(t, s, story, test.after), "--against", synth(t, s, story, test.before)).Expect(test.status, test.says...)
+		})
+	}
+}

@@ -102,7 +102,7 @@ func foreseen(t *testing.T, before, after *template.Node) map[string]forecast.Fa
 	must(t, err)
 	fates := map[string]forecast.Fate{}
 	for _, e := range analysis.Exports {
-		if e.Via == model.Output && e.Before != nil {
+		if e.Kind == model.Output && e.Before != nil {
 			fates[e.Before.OutputKey] = e.Fate
 		}
 	}

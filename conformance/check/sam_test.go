@@ -13,7 +13,7 @@ import (
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/templatefile"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/check"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 )
 
 func samples(t *testing.T) map[string]*template.Node {
@@ -64,7 +64,7 @@ func TestEditsOfSAMTemplates(t *testing.T) {
 			translated, err := sam.translate(t, original)
 			must(t, err)
 			for what, fate := range foreseen(t, original, original) {
-				if fate != check.Unchanged {
+				if fate != forecast.Unchanged {
 					t.Errorf("with no edit, %s is %s", what, fateNames[fate])
 				}
 			}
@@ -91,7 +91,7 @@ type samTally struct{ mapped, others tally }
 
 var mappedOutput = regexp.MustCompile(`(Version|Alias|Stage)$|^IdOf(Fn|All|Inline|Image|Libs|Api|Rest|Http|Flow|Graph|Table|Fleet|Part)(Role|Url)?$`)
 
-func (c *samTally) compare(t *testing.T, edit string, got map[string]check.Fate, before, after *template.Node, cdk differ) {
+func (c *samTally) compare(t *testing.T, edit string, got map[string]forecast.Fate, before, after *template.Node, cdk differ) {
 	t.Helper()
 	fates := cdk.fates(t, before, after)
 	for key, output := range before.Get("Outputs").All() {
@@ -102,10 +102,10 @@ func (c *samTally) compare(t *testing.T, edit string, got map[string]check.Fate,
 		}
 		want := fates[old]
 		if old != next {
-			want = check.Changed
+			want = forecast.Changed
 		}
 		if surerThanCDK(edit, key) {
-			want = check.Changed
+			want = forecast.Changed
 		}
 		counted := &c.others
 		if mappedOutput.MatchString(key) {

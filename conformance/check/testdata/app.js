@@ -11,6 +11,8 @@ const stack = (id, region) => new cdk.Stack(app, id, { env: { account: "12345678
 /** @type {(consumer: cdk.Stack, id: string, value: string) => void} */
 const use = (consumer, id, value) => void new cdk.aws_ssm.CfnParameter(consumer, id, { type: "String", value });
 
+const code = { runtime: cdk.aws_lambda.Runtime.NODEJS_22_X, handler: "index.handler", code: cdk.aws_lambda.Code.fromInline("exports.handler = () => 1") };
+
 /** @type {Record<string, (argument: string) => void>} */
 const stories = {
   topics(count) {
@@ -32,6 +34,23 @@ const stories = {
     stories.firewall(name);
     const acl = /** @type {cdk.aws_wafv2.CfnWebACL} */ (app.node.findChild("waf").node.findChild("Acl"));
     new cdk.CfnOutput(app.node.findChild("site"), "AclId", { value: acl.attrId });
+  },
+  alias(id) {
+    const api = stack("api", "us-east-1");
+    const alias = new cdk.aws_lambda.Alias(api, id, { aliasName: "live", version: new cdk.aws_lambda.Function(api, "Fn", code).currentVersion });
+    use(stack("jobs", "us-east-1"), "Use", alias.functionArn);
+  },
+  table(home) {
+    const [data, api] = [stack("data", "us-east-1"), stack("api", "us-east-1")];
+    new cdk.aws_sns.Topic(data, "Alerts");
+    const partitionKey = { name: "id", type: cdk.aws_dynamodb.AttributeType.STRING };
+    use(api, "Use", new cdk.aws_dynamodb.Table(home === "data" ? data : api, "Orders", { partitionKey, removalPolicy: cdk.RemovalPolicy.DESTROY }).tableName);
+  },
+  edge(state) {
+    const [site, cloudfront] = [stack("site", "eu-west-2"), cdk.aws_cloudfront];
+    const eventType = cloudfront.LambdaEdgeEventType.VIEWER_REQUEST;
+    const edgeLambdas = state === "with" ? [{ eventType, functionVersion: new cloudfront.experimental.EdgeFunction(site, "Edge", code).currentVersion }] : [];
+    new cloudfront.Distribution(site, "Cdn", { defaultBehavior: { origin: new cdk.aws_cloudfront_origins.HttpOrigin("example.com"), edgeLambdas } });
   },
   strength(strength) {
     app.node.setContext("@aws-cdk/core:defaultCrossStackReferences", strength);

@@ -46,12 +46,3 @@ func deployCommand(s *model.Stack, options deployed.Options) string {
 	}
 	return command
 }
-
-// packageCommand returns the line that uploads a template's local files, and writes the template that is really deployed.
-func packageCommand(s *model.Stack) string {
-	words := []string{"sam", "package", "--template-file", s.Root().File.Location, "--resolve-s3", "--output-template-file", "packaged/" + s.Ref.Name + ".yaml"}
-	if s.Ref.Region != "" {
-		words = append(words, "--region", s.Ref.Region)
-	}
-	return "mkdir -p packaged && " + display.Command(words...)
-}

@@ -24,9 +24,11 @@ type deploy struct {
 	changing map[*model.Stack]bool
 	// fates has what becomes of each export that the stacks are about to declare.
 	fates map[*model.Declaration]forecast.Fate
-	// moves are the resources with data that get another place. movedAndHeld has those behind a held export.
-	moves        []forecast.Move
-	movedAndHeld map[graph.Resource]bool
+	// moves are those of resources with data.
+	moves   []forecast.Move
+	clashes []forecast.Clash
+	// obstacles has the resources behind held exports that can't simply be kept, with what to do first.
+	obstacles map[graph.Resource]string
 	// passedOver says why some files weren't taken for templates.
 	passedOver []string
 	lookups
@@ -60,7 +62,9 @@ func readDeploy(ctx context.Context, next *assembly.Assembly, source deployed.So
 	for _, e := range f.Exports {
 		d.fates[e.After] = e.Fate
 	}
-	d.moves, d.movedAndHeld = movesOfData(f)
+	d.moves = slices.DeleteFunc(f.Moves(), func(move forecast.Move) bool { return !move.From.HoldsData() })
+	d.clashes = f.SharedNames()
+	d.obstacles = obstaclesIn(d)
 	d.schedule = newSchedule(d.skipped)
 	d.lookups, err = lookUp(ctx, d)
 	return d, err

@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -98,8 +99,8 @@ func circularOrder(d *deploy) []finding {
 		in: deadlocked[0].Root(), severity: problemIf(d.schedule.certain || !d.schedule.tentative),
 		title: "each of these stacks would have to be deployed before another of them", fix: keepUsed(d, deadlocked[0]),
 	}
-	if len(d.movedAndHeld) > 0 {
-		f.fix = moveFirst + " " + f.fix
+	if len(d.obstacles) > 0 {
+		f.fix = slices.Min(slices.Collect(maps.Values(d.obstacles))) + " " + f.fix
 	}
 	for _, s := range deadlocked {
 		f.subjects = append(f.subjects, s.String())

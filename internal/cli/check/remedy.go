@@ -8,11 +8,7 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/display"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 )
-
-// moveFirst goes ahead of any advice that would leave data behind.
-const moveFirst = "Move the data as data-moved says. Only if it may start empty:"
 
 // keepUsed is the way to have a change to a stack's exports go through.
 func keepUsed(d *deploy, producer *model.Stack) string {
@@ -27,8 +23,10 @@ func keepUsed(d *deploy, producer *model.Stack) string {
 // remedies says what to do about the holders that are in the way of a change.
 func remedies(d *deploy, e *forecast.Export, holders []forecast.Holder) string {
 	var all []string
-	if slices.ContainsFunc(e.Resources, func(r compare.Outcome) bool { return d.movedAndHeld[r.Resource] }) {
-		all = append(all, moveFirst)
+	for _, r := range e.Resources {
+		if step := d.obstacles[r.Resource]; step != "" {
+			all = []string{step}
+		}
 	}
 	for _, h := range holders {
 		if fix := remedy(d, e, h); !slices.Contains(all, fix) {

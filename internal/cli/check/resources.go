@@ -7,7 +7,6 @@ import (
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 )
 
@@ -28,24 +27,28 @@ func howToMove(old, next graph.Resource) string {
 	}
 }
 
-// movesOfData returns the moves of resources that hold data, and which of those a held export names.
-func movesOfData(f *forecast.Forecast) (moves []forecast.Move, held map[graph.Resource]bool) {
-	inUse := map[graph.Resource]bool{}
-	for _, e := range f.Exports {
-		for _, r := range e.Resources {
-			inUse[r.Resource] = inUse[r.Resource] || len(e.Holders) > 0
-		}
+// These go ahead of the advice to keep what is in use, which would stop at either.
+const (
+	moveFirst   = "Move the data as data-moved says. Only if it may start empty:"
+	renameFirst = "Take the step that name-clash gives. If that is another name:"
+)
+
+func obstaclesIn(d *deploy) map[graph.Resource]string {
+	steps, obstacles := map[graph.Resource]string{}, map[graph.Resource]string{}
+	for _, clash := range d.clashes {
+		steps[clash.Old] = renameFirst
 	}
-	held = map[graph.Resource]bool{}
-	for _, move := range f.Moves() {
-		if move.From.HoldsData() {
-			moves = append(moves, move)
-			if inUse[move.From] {
-				held[move.From] = true
+	for _, move := range d.moves {
+		steps[move.From] = moveFirst
+	}
+	for _, e := range d.Exports {
+		for _, r := range e.Resources {
+			if step := steps[r.Resource]; step != "" && len(e.Holders) > 0 {
+				obstacles[r.Resource] = step
 			}
 		}
 	}
-	return moves, held
+	return obstacles
 }
 
 // dataMoved is a problem where holders are in the way, since the order that gets past them would drop the data.
@@ -63,7 +66,7 @@ func dataMoved(d *deploy) (found []finding) {
 		if d.Comparison.Outcome(move.From).Deleted() == compare.Same {
 			f.effect = "A deploy, in any order, would create empty ones and leave the data behind in the old ones."
 		}
-		if !d.movedAndHeld[move.From] || d.skipped[producer] {
+		if d.obstacles[move.From] == "" || d.skipped[producer] {
 			f.severity = report.Warning
 		} else {
 			f.fix += ` If it may start empty, give "cfnh adopt --keep-used" an --allow-replace for it.`
@@ -74,7 +77,7 @@ func dataMoved(d *deploy) (found []finding) {
 }
 
 func nameClash(d *deploy) (found []finding) {
-	for _, clash := range d.SharedNames() {
+	for _, clash := range d.clashes {
 		s, owner := clash.New.In.Stack, cmp.Or(clash.Old.In.Stack.Next, clash.Old.In.Stack)
 		if d.skipped[s] || clash.BothNew && d.skipped[owner] {
 			continue

@@ -35,6 +35,7 @@ var Rules = []Rule{
 	{"macro-fails", report.Problem, "Our macro would refuse the template: its order, its size or an ambiguous version.", eachTemplate(macroFails)},
 	{"trigger-missing", report.Problem, "A `Custom::LambdaVersion` has no `Trigger`.", eachVersion(catalogue.LambdaVersionType, triggerMissing)},
 	{"function-not-allowed", report.Problem, "A version's function is outside the provider stack's `FunctionNames`.", eachVersion(catalogue.LambdaVersionType, functionNotAllowed)},
+	{"version-exists", report.Unsure, "A new native version's function is unchanged, which Lambda refuses.", eachVersion(nativeVersionType, versionExists)},
 	{"computed-name", report.Unsure, "An export whose name only the deploy knows may change.", eachExport(computedName)},
 	{"unreadable-part", report.Unsure, "A changing stack has a condition, macro or nested template that can't be read.", eachStack(unreadablePart)},
 	{"stack-busy", report.Unsure, "A stack is in mid-operation, or has failed.", eachStack(stackBusy)},

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/versions"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/sam"
@@ -185,15 +186,18 @@ func triggerChanges(d *deploy, v version) bool {
 }
 
 func functionChange(d *deploy, v version) compare.Difference {
-	comparison, old := comparisonOf(d, v)
-	if comparison == nil {
-		return compare.Same
+	if comparison, old := comparisonOf(d, v); comparison != nil {
+		return compareFunction(d, v, old).Difference
 	}
+	return compare.Same
+}
+
+func compareFunction(d *deploy, v version, old *model.Template) compare.Result {
 	var keys []string
 	for _, f := range slices.Concat(capturedProperties(old, v.function).Fields, capturedProperties(v.template, v.function).Fields) {
 		keys = append(keys, f.Key)
 	}
-	return comparison.Properties(v.function, keys...).Difference
+	return d.Comparison.Templates(old, v.template).Properties(v.function, keys...)
 }
 
 // nativeVersion warns when a parameter changes a function and its version stays.
@@ -227,4 +231,30 @@ func (v version) isSuperseded(old *model.Template) bool {
 		}
 	}
 	return false
+}
+
+// versionExists is the opposite case: the text changes, and so the hash in the version's id, but none of the function's values does.
+// It isn't sure, since the function may have changed after its last version.
+func versionExists(d *deploy, v version) []finding {
+	t, old := v.template, v.template.Stack.Previous.At(v.template.Path)
+	if old == nil || old.Resources[v.function] == nil || t.Resources[v.function] == nil {
+		return nil
+	}
+	comparison := d.Comparison.Templates(old, t)
+	isNew := old.Resources[v.logicalID] == nil || comparison.Replaces(v.logicalID) == compare.Different
+	if !isNew || comparison.Replaces(v.function) != compare.Same {
+		return nil
+	}
+	// A deployed version that stays may be pinned to older content. One that gives way is taken to have the present one.
+	succeeds := slices.ContainsFunc(graph.All(old), func(r graph.Resource) bool {
+		return r.Type() == nativeVersionType && versions.FunctionOf(old.Root, r.LogicalID) == v.function && d.Comparison.Outcome(r).Leaves()
+	})
+	if change := compareFunction(d, v, old); !succeeds || change.Difference != compare.Same || len(change.Unseen) > 0 {
+		return nil
+	}
+	return []finding{{
+		in: t, title: t.Stack.String() + " publishes functions that don't change", subjects: []string{v.function},
+		effect: `The deploy fails with "A version for this Lambda function exists" if their last version is up to date.`,
+		fix:    "Change their Description too, or " + v.automaticTrigger() + ".",
+	}}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/display"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 )
@@ -121,7 +122,8 @@ func flattenedText(_ *deploy, e *forecast.Export) (found []finding) {
 }
 
 func checkPackaged(s *model.Stack) string {
-	return "Check the packaged template instead: " + packageCommand(s)
+	words, _ := forecast.PackageCommand(s)
+	return "Check the packaged template instead: " + display.Command(words...)
 }
 
 func unpackagedCode(d *deploy, s *model.Stack) []finding {

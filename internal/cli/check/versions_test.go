@@ -112,7 +112,7 @@ func TestSourceThatIsNotPackaged(t *testing.T) {
 		deployWith(b, "app-sv", packaged, nil)
 		deploy(b, "consumer", testbed.East, sample(t, "unchanged-source/consumer.yaml"))
 		r, err := live(b, files{"app-sv.yaml": source}.load(t), check.Options{})
-		expect(t, r, err, warned, "src/, whose code can't be seen", "sam package --template-file ", "0 of 1 stack would change")
+		expect(t, r, err, warned, "src/, whose code can't be seen", "sam package -t ", "0 of 1 stack would change")
 		r, err = live(b, files{"app-sv.yaml": strings.Replace(source, "index.handler", "index.other", 1)}.load(t), check.Options{})
 		expect(t, r, err, unsure, "may change native exports imported by consumer", "--output build", "1 of 1 stack would change")
 	})
@@ -145,4 +145,23 @@ func TestAFunctionOutsideFunctionNames(t *testing.T) {
 			expect(t, r, err, test.outcome, test.says)
 		}
 	})
+}
+
+func TestANewVersionOfAnUnchangedFunction(t *testing.T) {
+	app := func(name, more string) string {
+		return "Transform: AWS::Serverless-2016-10-31\n" + empty + resource("Fn", "AWS::Serverless::Function",
+			"CodeUri: s3://code/a.zip, AutoPublishAlias: live, Environment: {Variables: {A: "+name+"}}"+more)
+	}
+	deployed := app("!Sub '${Topic}'", "")
+	for next, outcome := range map[string]string{app("!Ref Topic", ""): unsure, app("!Ref Topic", ", Description: new"): safe, app("other", ""): safe} {
+		loaded := files{"app.yaml": next}.load(t)
+		testbed.Run(t, awssim.Options{}, func(b *testbed.Bed) {
+			deploy(b, "app", testbed.East, deployed)
+			r, err := live(b, loaded, check.Options{})
+			expect(t, r, err, outcome)
+			if failures := b.Stack("app", testbed.East).TryTemplate([]byte(next)).Failures(); strings.Contains(strings.ToLower(failures), "exists") != (outcome == unsure) {
+				t.Errorf("called %s, the deploy's failures are %q", outcome, failures)
+			}
+		})
+	}
 }

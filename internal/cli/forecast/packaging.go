@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
@@ -71,4 +72,18 @@ func asWritten(root *template.Node) *template.Node {
 		})
 	}
 	return root
+}
+
+// PackageCommand returns the words that upload a stack's local files, and the template that they write.
+// Beside its source, that has the same samconfig.
+func PackageCommand(s *model.Stack) (words []string, packaged string) {
+	source, name := s.Root().File.Location, "packaged.yaml"
+	if stem := assembly.StackNameOf(filepath.Base(source)); stem != "template" {
+		name = stem + "-" + name
+	}
+	words, packaged = []string{"sam", "package", "-t", source, "--resolve-s3"}, filepath.Join(filepath.Dir(source), name)
+	if s.Ref.Region != "" {
+		words = append(words, "--region", s.Ref.Region)
+	}
+	return append(words, "--output-template-file", packaged), packaged
 }
