@@ -33,10 +33,7 @@ func (a *app) adoptFiles(ctx context.Context, paths []string, flags adoptFlags) 
 	if !loaded.Bare {
 		return fmt.Errorf("%s is a cloud assembly, which is rewritten where it is; leave --output out", loaded.Dir)
 	}
-	if err := a.useProfileOf(loaded); err != nil {
-		return err
-	}
-	cfg, err := a.aws(ctx)
+	cfg, err := a.connectFor(ctx, loaded)
 	if err != nil {
 		return err
 	}
@@ -48,6 +45,11 @@ func (a *app) adoptFiles(ctx context.Context, paths []string, flags adoptFlags) 
 	}}
 	if err := run.decide(ctx, editor); err != nil {
 		return err
+	}
+	for _, s := range loaded.Stacks {
+		if out.NeedsPackaging(s) {
+			editor.Note(`%s now nests a local file. "sam deploy" uploads that; with the AWS CLI, run "aws cloudformation package" on it again.`, out.Location(s))
+		}
 	}
 	steps, err := deploySteps(loaded, options, out)
 	if err != nil {

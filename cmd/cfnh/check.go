@@ -116,10 +116,7 @@ func (a *app) check(ctx context.Context, paths []string, flags checkFlags) (*rep
 		}
 		return check.Run(ctx, next, deployed.InAssembly(older), options)
 	}
-	if err := a.useProfileOf(next); err != nil {
-		return nil, err
-	}
-	cfg, err := a.aws(ctx)
+	cfg, err := a.connectFor(ctx, next)
 	if err != nil {
 		return nil, err
 	}

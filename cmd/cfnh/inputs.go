@@ -2,13 +2,16 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/spf13/cobra"
 
+	"github.com/cfnhandlers/cfnhandlers/internal/aws/objects"
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/stacks"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
@@ -82,6 +85,25 @@ func (a *app) open(paths []string, options assembly.Options) (*assembly.Assembly
 		}
 	}
 	return loaded, nil
+}
+
+// connectFor returns the configuration for the account that an app deploys to. For plain
+// templates, it also reads those of their nested stacks that packaging has uploaded.
+func (a *app) connectFor(ctx context.Context, loaded *assembly.Assembly) (aws.Config, error) {
+	if err := a.useProfileOf(loaded); err != nil {
+		return aws.Config{}, err
+	}
+	cfg, err := a.aws(ctx)
+	if err != nil || !loaded.Bare {
+		return cfg, err
+	}
+	return cfg, loaded.ReadUploaded(func(s *assembly.Stack, url string) []byte {
+		data, err := objects.Get(ctx, cfg, url, s.Region)
+		if err != nil && ctx.Err() == nil {
+			a.note(fmt.Sprintf("a nested template of %s stays unread: %v", s.Path, err))
+		}
+		return data
+	})
 }
 
 // useProfileOf takes the profile that the samconfig files deploy with, unless --profile gives one.

@@ -119,6 +119,11 @@ var commands = map[string]func(ts *testscript.TestScript, negated bool, args []s
 		}
 		bed.SetParameter(awssim.Parameter{Region: args[0], Name: args[1], Values: args[2:3], Tags: tags})
 	}),
+	// upload BUCKET/KEY FILE
+	"upload": withBed(func(ts *testscript.TestScript, bed *testbed.Bed, args []string) {
+		bed.Driver.Fetch = nil
+		bed.SetObject(args[0], []byte(ts.ReadFile(args[1])))
+	}),
 	// deny REGION-OR-ACTION
 	"deny": withBed(func(_ *testscript.TestScript, bed *testbed.Bed, args []string) {
 		bed.Inject(func(call awssim.Call) awssim.Fault {

@@ -18,6 +18,8 @@ type Template struct {
 	Nested map[string]*Template
 	// Twins say the same under another extension.
 	Twins []*File
+	// Uploaded means that it was read from S3. Its Name is where an edited copy goes.
+	Uploaded bool
 }
 
 // NestedURL returns where a resource's template is, or nil if the resource is no nested stack.

@@ -18,6 +18,7 @@ import (
 // Purpose is what a command does with the assembly.
 type Purpose int
 
+// The purposes.
 const (
 	// Deploys is also the purpose of synth and diff, and of an app that no CLI runs.
 	Deploys Purpose = iota

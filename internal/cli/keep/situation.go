@@ -44,6 +44,9 @@ func survey(ctx context.Context, app *assembly.Assembly, account *deployed.Accou
 	if err := s.lookAgain(ctx); err != nil {
 		return nil, err
 	}
+	if err := checkGuessedNames(ctx, s); err != nil {
+		return nil, err
+	}
 	outsiders, err := s.outsideProducers(ctx)
 	if err != nil {
 		return nil, err

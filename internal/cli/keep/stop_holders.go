@@ -16,7 +16,11 @@ import (
 
 func stopAtUnkeptExports(s *situation, plan *Plan) (stops Stops) {
 	for _, export := range s.endangered(plan, forecast.Removed, forecast.Changed, forecast.MaybeChanged) {
-		stops = append(stops, cannotKeep(plan.byLink[export.Link], "its template changes it in a way that can't be undone")...)
+		cause := "its template changes it in a way that can't be undone"
+		if export.After == nil && export.Producer.MayExportMore {
+			cause = "it may be in a part that can't be read: " + strings.Join(export.Producer.BlindSpots, "; ")
+		}
+		stops = append(stops, cannotKeep(plan.byLink[export.Link], cause)...)
 	}
 	for _, k := range plan.Kept {
 		for _, pinned := range k.pinnedResources() {

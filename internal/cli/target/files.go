@@ -2,6 +2,7 @@ package target
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -33,8 +34,21 @@ func (f *Files) Location(s *assembly.Stack) string {
 }
 
 // Edited reports whether a pass has changed any of a stack's templates.
-func (f *Files) Edited(s *assembly.Stack) bool {
-	return slices.ContainsFunc(s.Templates(), func(t assembly.Placed) bool { return t.InAssembly() && f.loaded.differs(t.File) })
+func (f *Files) Edited(s *assembly.Stack) bool { return f.edited(s.Template) }
+
+// edited counts the templates nested in it too.
+func (f *Files) edited(t *assembly.Template) bool {
+	return t.InAssembly() && (f.loaded.differs(t.File) || slices.ContainsFunc(slices.Collect(maps.Values(t.Nested)), f.edited))
+}
+
+// NeedsPackaging reports whether a stack's copy nests a local file where its source has a URL.
+func (f *Files) NeedsPackaging(s *assembly.Stack) bool {
+	for logicalID, child := range s.Template.Nested {
+		if f.edited(child) && !isLocal(assembly.NestedURL(s.Template.Root.Get("Resources", logicalID))) {
+			return true
+		}
+	}
+	return false
 }
 
 // Changes lists the files to write. It refuses to write over a source.
@@ -42,7 +56,7 @@ func (f *Files) Changes() (Changes, error) {
 	writes := []Write{{Name: assembly.OutputMark, Data: []byte(markText)}}
 	for _, s := range f.app.Stacks {
 		for _, t := range s.Templates() {
-			if !t.InAssembly() {
+			if !t.InAssembly() || t.Uploaded && !f.edited(t.Template) {
 				continue
 			}
 			for _, file := range append([]*assembly.File{t.File}, t.Twins...) {
@@ -86,7 +100,7 @@ func (f *Files) template(t *assembly.Template, file *assembly.File) (w Write, er
 		written := assembly.NestedURL(t.Root.Get("Resources", logicalID))
 		if path.Join(path.Dir(t.Name), written.Str()) == child.Name {
 			*url = *written
-		} else if relative, err := filepath.Rel(dir, filepath.FromSlash(child.Name)); err == nil && (isLocal(written) || f.loaded.differs(child.File)) {
+		} else if relative, err := filepath.Rel(dir, filepath.FromSlash(child.Name)); err == nil && (isLocal(written) || f.edited(child)) {
 			*url = *template.NewString(filepath.ToSlash(relative))
 		}
 	}
