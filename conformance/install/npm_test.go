@@ -19,7 +19,7 @@ import (
 )
 
 // newProject returns a terminal in a project made by the real "cdk init", with our npm package in its tools/.
-func newProject(t *testing.T, account *sandbox.Sandbox) terminal {
+func newProject(t *testing.T, account *sandbox.Sandbox, app string) terminal {
 	dir, pinned := filepath.Join(t.TempDir(), "app"), tools.NodeModules(t)
 	check(t, os.Mkdir(dir, 0o755))
 	project := newTerminal(t, account, dir)
@@ -37,23 +37,23 @@ func newProject(t *testing.T, account *sandbox.Sandbox) terminal {
 	})
 	project.run("npm install")
 
-	// A new project's references are weak, and have no providers. Those of older projects are strong.
-	project.editJSON("cdk.json", func(root *template.Node) {
-		root.Get("context").Set("@aws-cdk/core:defaultCrossStackReferences", template.NewString("strong"))
-	})
-	writeFile(t, readFile(t, "testdata", "app.ts"), dir, "bin", "app.ts")
+	writeFile(t, readFile(t, "testdata", app), dir, "bin", "app.ts")
 	writeFile(t, readFile(t, dist, npmPackage), dir, "tools", npmPackage)
 	return project
 }
 
-func TestANewCDKProjectFollowsTheGuidesWordForWord(t *testing.T) {
+func TestAProjectWithStrongReferencesFollowsTheGuidesWordForWord(t *testing.T) {
 	t.Parallel()
 	account := sandbox.Start(t, awssim.Options{})
 	// AWS lists its regions in Parameter Store, where --all-regions looks.
 	for _, region := range []string{east, west} {
 		account.Cloud.SetParameter(awssim.Parameter{Region: east, Name: "/aws/service/global-infrastructure/regions/" + region, Values: []string{region}})
 	}
-	project := newProject(t, account)
+	project := newProject(t, account, "app.ts")
+	// The references of older projects are strong, and have providers.
+	project.editJSON("cdk.json", func(root *template.Node) {
+		root.Get("context").Set("@aws-cdk/core:defaultCrossStackReferences", template.NewString("strong"))
+	})
 	project.run("npx cdk deploy --all")
 	expectOurFunctions(t, account, 0)
 

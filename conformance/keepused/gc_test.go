@@ -46,9 +46,11 @@ func TestThreeReplacementsThenGC(t *testing.T) {
 	expectRetained(0)
 	p.Cfnh("refs", "--regions", bothRegions, "--mermaid").Expect(0, `"near (us-east-1)"`, `"far (us-west-2)"`, "native exports")
 
-	// Plain adopt writes no record, so this shows that the record has dropped what is gone.
 	p.deploy()
 	p.expectSettled()
+	if producer, _ := p.Cloud.FindStack(east, "producer"); strings.Contains(producer.Template, kept.Key) {
+		t.Errorf("the record hasn't dropped what is gone:\n%s", producer.Template)
+	}
 }
 
 // documentedRole lets the test's own credentials do only what some of the files in docs/policies allow.

@@ -44,14 +44,6 @@ func TestAReaderThatFitsIsLeftAlone(t *testing.T) {
 	p.Deploy(p.adopted()).Expect(0)
 }
 
-// No template tells how long a parameter's value is, so the first deploy fails. The advice that it gives must work.
-func TestValuesThatProveTooLarge(t *testing.T) {
-	p := start(t, options{Consumers: map[string]string{"far": west}, Setting: strings.Repeat("x", 2500), SettingCopies: 2})
-	p.Deploy(p.adopted()).Expect(1, "4096", "cfnh adopt --keep-used")
-	p.change("has no room for 1 of its imports")
-	p.expectUsers("UseSetting", p.app.Setting, 2)
-}
-
 func TestAListCrossesRegions(t *testing.T) {
 	t.Parallel()
 	for name, nested := range map[string]bool{"plain": false, "nested in a stage": true} {

@@ -11,6 +11,9 @@ import (
 	"testing"
 
 	"github.com/cfnhandlers/cfnhandlers/conformance/internal/sandbox"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/stackdriver"
 )
@@ -31,10 +34,8 @@ type options struct {
 	// Nested puts the stacks in a stage, and their resources in nested stacks.
 	Nested bool `json:"nested,omitempty"`
 	// Fails makes the first consumer fail after it has updated its distribution.
-	Fails bool `json:"fails,omitempty"`
-	// The last Unused of the Queues have no consumer.
-	Queues int `json:"queues,omitempty"`
-	Unused int `json:"unused,omitempty"`
+	Fails  bool `json:"fails,omitempty"`
+	Queues int  `json:"queues,omitempty"`
 	// Domain gives each consumer a distribution with a certificate. It may have a WebACL, and a Lambda@Edge function with Code.
 	Domain        string `json:"domain,omitempty"`
 	CertificateID string `json:"certificateId,omitempty"`
@@ -48,13 +49,7 @@ type options struct {
 	// Layer gives each consumer a function that uses it, which may have an Alias on its current version.
 	Alias bool   `json:"alias,omitempty"`
 	Layer string `json:"layer,omitempty"`
-	// TableKey is the partition key of a table.
-	TableKey string `json:"tableKey,omitempty"`
-	// Setting is the value of a parameter, which is shared as its Value attribute.
-	Setting string `json:"setting,omitempty"`
-	// SettingCopies is how many such parameters there are, if not one.
-	SettingCopies int  `json:"settingCopies,omitempty"`
-	Zone          bool `json:"zone,omitempty"`
+	Zone  bool   `json:"zone,omitempty"`
 }
 
 // project is an app, and the account that it deploys to.
@@ -100,33 +95,56 @@ func (p *project) all() string {
 	return "--all"
 }
 
-// deploy is one ordinary deploy, in which nothing may fail, not even in a clean-up. It returns the output.
-func (p *project) deploy(fragments ...string) string {
+// deploy is one ordinary deploy, in which nothing may fail, not even in a clean-up.
+func (p *project) deploy(fragments ...string) {
+	p.t.Helper()
+	p.deployApp(p.keeping(), fragments...)
+}
+
+func (p *project) deployApp(app sandbox.App, fragments ...string) {
 	p.t.Helper()
 	p.Outcomes()
-	result := p.Deploy(p.keeping(), p.all()).Expect(0, fragments...)
+	p.Deploy(app, p.all()).Expect(0, fragments...)
 	for _, outcome := range p.Outcomes() {
 		if outcome.Failures() != "" {
 			p.t.Fatalf("%s is %s:\n%s", outcome.StackID, outcome.Status, outcome.Failures())
 		}
 	}
-	return result.Output
 }
+
+// asTheCLIAsks has an app write the same metadata as it does for the CLI.
+const asTheCLIAsks = `CDK_CONTEXT_JSON={"aws:cdk:enable-path-metadata": true, "aws:cdk:enable-asset-metadata": true, "aws:cdk:version-reporting": true}`
 
 // change is deploy, after "cfnh check" has found no problem with what adopt makes of the app.
 func (p *project) change(fragments ...string) {
 	p.t.Helper()
-	p.Cfnh("check", p.Synth(p.keeping()).Expect(0).Assembly).Expect(0)
-	p.deploy(fragments...)
+	synthesized := p.Synth(append(sandbox.App{"env", asTheCLIAsks}, p.keeping()...)).Expect(0, fragments...)
+	p.Cfnh("check", synthesized.Assembly).Expect(0)
+	p.deployApp(sandbox.App{synthesized.Assembly})
 }
 
-// expectSettled checks that what is deployed is exactly what plain adopt gives.
+// expectSettled checks that what is deployed is what plain adopt gives, but for the record of what was retained.
 func (p *project) expectSettled() {
 	p.t.Helper()
-	p.Outcomes()
-	p.Deploy(p.adopted(), p.all()).Expect(0)
-	if outcomes := p.Outcomes(); len(outcomes) > 0 {
-		p.t.Errorf("plain adopt still changes %s", outcomes[0].StackID)
+	plain, err := assembly.Load(p.Synth(append(sandbox.App{"env", asTheCLIAsks}, p.adopted()...)).Expect(0).Assembly)
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	for _, s := range plain.Stacks {
+		found, _ := p.Cloud.FindStack(s.Region, s.Name)
+		deployed, err := template.ParseJSON([]byte(found.Template))
+		if err != nil {
+			p.t.Fatal(err)
+		}
+		if record, err := kept.Read(deployed); err != nil || len(record.Pins)+len(record.PutBack) > 0 {
+			p.t.Errorf("%s still keeps %+v (%v)", s.Name, record, err)
+		}
+		deployed.Ensure("Outputs").Delete(kept.Output)
+		for _, section := range []string{"Resources", "Outputs"} {
+			if want := s.Template.Root.Ensure(section); !deployed.Get(section).Equal(want) {
+				p.t.Errorf("%s has the %s %s, and plain adopt gives %s", s.Name, section, deployed.Get(section).JSON(), want.JSON())
+			}
+		}
 	}
 }
 

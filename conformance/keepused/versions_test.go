@@ -5,7 +5,6 @@ package keepused_test
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
@@ -89,14 +88,14 @@ func TestAnEdgeFunctionGivesWayToAnother(t *testing.T) {
 
 				// A new name alone replaces the function under the same id.
 				p.app.FunctionName = "third"
-				said := p.deploy("keeps for site (us-west-2)")
+				p.deploy("keeps for site (us-west-2)")
 				p.expectVersions("first")
 				p.expectVersions("second", 1)
 				p.expectVersions("third", 1)
 
-				if said += p.deploy(); !strings.Contains(said, "aws lambda delete-function --function-name second ") {
-					t.Errorf("adopt never said to delete the retained function:\n%s", said)
-				}
+				p.deploy("was retained, and after this deploy no stack uses it any more: second")
+				p.Cfnh("gc", "--regions", bothRegions, "--yes").Expect(0)
+				p.expectVersions("second")
 				p.deploy()
 				p.expectSettled()
 			})

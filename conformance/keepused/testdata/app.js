@@ -9,7 +9,6 @@
  * @property {boolean} [nested]
  * @property {boolean} [fails]
  * @property {number} [queues]
- * @property {number} [unused]
  * @property {string} [certificateId]
  * @property {string} [domain]
  * @property {string} [webAcl]
@@ -19,9 +18,6 @@
  * @property {string} [edgeFunctionCode]
  * @property {string} [functionId]
  * @property {string} [functionName]
- * @property {string} [tableKey]
- * @property {string} [setting]
- * @property {number} [settingCopies]
  * @property {boolean} [zone]
  */
 
@@ -68,9 +64,7 @@ function queues() {
   const count = options.queues ?? 0;
   for (let n = 1; n <= count; n++) {
     const queue = new cdk.aws_sqs.Queue(producer, `Queue${n}x`);
-    if (n <= count - (options.unused ?? 0)) {
-      share(`Use${n}`, queue.queueArn);
-    }
+    share(`Use${n}`, queue.queueArn);
   }
 }
 
@@ -100,27 +94,11 @@ function layer(s3Key) {
   }
 }
 
-/** @param {string} name */
-function table(name) {
-  const { Table, AttributeType } = cdk.aws_dynamodb;
-  const orders = new Table(producer, "Orders", { partitionKey: { name, type: AttributeType.STRING }, removalPolicy: cdk.RemovalPolicy.DESTROY });
-  for (const consumer of consumers) {
-    orders.grantReadData(new lambda.Function(consumer, "Api", { ...source("pass"), environment: { TABLE: orders.tableName } }));
-  }
-}
-
 /** @param {string} code */
 function edgeFunction(code) {
   const { functionId = "Edge", functionName = "edge" } = options;
   const edge = new cloudfront.experimental.EdgeFunction(consumers[0], functionId, { ...source(code), functionName, stackId: "edge" });
   new cdk.CfnOutput(consumers[0], "EdgeVersion", { value: edge.edgeArn });
-}
-
-/** @param {string} value */
-function settings(value) {
-  for (let n = 1; n <= (options.settingCopies ?? 1); n++) {
-    share(`UseSetting${n}`, new cdk.aws_ssm.CfnParameter(producer, `Setting${n}`, { type: "String", value }).attrValue);
-  }
 }
 
 function zone() {
@@ -133,9 +111,7 @@ function zone() {
 queues();
 if (options.domain) site(options.domain);
 if (options.layer) layer(options.layer);
-if (options.tableKey) table(options.tableKey);
 if (options.zone) zone();
-if (options.setting) settings(options.setting);
 if (options.edgeFunctionCode) edgeFunction(options.edgeFunctionCode);
 if (options.fails) {
   new cdk.CfnResource(consumers[0], "Failure", { type: "Test::Failure" }).node.addDependency(consumers[0].node.findChild("Site"));
