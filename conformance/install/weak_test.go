@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/cfnhandlers/cfnhandlers/conformance/internal/sandbox"
+	"github.com/cfnhandlers/cfnhandlers/conformance/internal/tools"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/stackdriver"
 )
@@ -35,7 +36,7 @@ func TestANewProjectFollowsTheGuideToAReplacedCertificate(t *testing.T) {
 			site, _ := account.Cloud.Account(siteAccount).FindStack(west, "site")
 			expectText(t, site.Template, "Fn::GetStackOutput")
 
-			expectText(t, project.run("DOMAIN=shop.example.com npx cdk deploy --all"), "certs keeps for site (us-west-2)")
+			expectText(t, project.run("DOMAIN=shop.example.com npx cdk deploy --all"), excerpt(t))
 			if used, current := find(stackdriver.Live, "Use").Properties.Get("Value").Str(), find(stackdriver.Live, "Cert").PhysicalID; used != current || used == old.PhysicalID {
 				t.Errorf("the site uses %s; the certificate was %s, and is %s", used, old.PhysicalID, current)
 			}
@@ -44,4 +45,14 @@ func TestANewProjectFollowsTheGuideToAReplacedCertificate(t *testing.T) {
 			}
 		})
 	}
+}
+
+// excerpt returns the output that the guide shows for the change.
+func excerpt(t *testing.T) string {
+	_, rest, _ := strings.Cut(string(readFile(t, tools.Path(t, "docs/adoption.md"))), "$ npx cdk deploy --all\n")
+	shown, _, _ := strings.Cut(rest, "```")
+	if shown == "" {
+		t.Fatal("the guide shows no output")
+	}
+	return shown
 }

@@ -12,12 +12,8 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 )
 
-// CDK's EdgeFunction shares its version without an export. The function's stack writes
-// the ARN to a plain parameter, and the distribution's stack has this resource to read it.
-// Its RefreshToken is the logical id of the native version that it was deployed with.
-const edgeReaderType = "Custom::CrossRegionStringParameterReader"
-
-// edgeUse is a deployed EdgeFunction, as one distribution's stack uses it.
+// edgeUse is a deployed EdgeFunction, as one distribution's stack uses it. The function's stack writes the version's ARN
+// to a plain parameter. The reader's RefreshToken is the logical id of the native version that it was deployed with.
 type edgeUse struct {
 	link     model.Link
 	consumer *model.Stack
@@ -53,7 +49,7 @@ func keepEdgeFunctions(ctx context.Context, s *situation, plan *Plan) (edits []E
 func edgeReaders(s *model.Stack) (properties []*template.Node) {
 	for _, t := range s.Templates {
 		for _, resource := range t.Root.Get("Resources").All() {
-			if resource.Get("Type").Str() == edgeReaderType {
+			if resource.Get("Type").Str() == forecast.EdgeReaderType {
 				properties = append(properties, resource.Get("Properties"))
 			}
 		}

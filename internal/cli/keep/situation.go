@@ -3,7 +3,6 @@ package keep
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
@@ -90,30 +89,6 @@ func deployedStacks(f *forecast.Forecast) (all []*model.Stack) {
 func consumersMatter(f *forecast.Forecast) bool {
 	return slices.ContainsFunc(f.Exports, (*forecast.Export).IsAtRisk) ||
 		slices.ContainsFunc(slices.Concat(f.Stacks, deployedStacks(f)), func(s *model.Stack) bool { return len(edgeReaders(s)) > 0 })
-}
-
-// outsideProducers returns the stacks outside the app that may have a second name for something that it imports.
-func (s *situation) outsideProducers(ctx context.Context) (producers []*model.Stack, err error) {
-	asked := map[model.Link]bool{}
-	for _, consumer := range s.now.Stacks {
-		for _, l := range consumer.Uses {
-			if asked[l] || !s.deploys(consumer) || consumer.Unreadable != nil || len(s.now.Existing(l))+len(s.now.Comparison.After.At(l)) > 0 {
-				continue
-			}
-			asked[l] = true
-			producer, err := s.account.Producer(ctx, l)
-			switch {
-			case ctx.Err() != nil:
-				return nil, ctx.Err()
-			case err != nil:
-				// The consumer stays on the first name, which its producer keeps for it.
-				s.doubts = appendNew(s.doubts, fmt.Sprintf("%s can't look for new values under second names in other apps: %v", consumer.Source.Path, err))
-			case producer != nil && producer.Next == nil:
-				producers = appendNew(producers, producer)
-			}
-		}
-	}
-	return producers, nil
 }
 
 func (s *situation) deploys(stack *model.Stack) bool {

@@ -1,15 +1,12 @@
 package keep
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/schema"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/display"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 )
@@ -73,12 +70,8 @@ func stopAtUnknownReaders(s *situation, _ *Plan) (stops Stops) {
 		if export.Kind.Evidence != model.Memory || export.Before == nil || s.deploys(export.Producer) {
 			continue
 		}
-		record, _ := deployed.Record(export.Producer.Previous) // the survey has read it
 		for _, consumer := range s.now.Consumers.At(export.Link) {
-			isRemembered := slices.ContainsFunc(record.Readers, func(r kept.Reader) bool {
-				return r.Stack == consumer.Ref.Name && r.Region == consumer.Ref.Region && cmp.Or(r.Account, export.Account) == consumer.Ref.Account
-			})
-			if s.deploys(consumer) && !isRemembered && !consumer.Previous.Imports(export.Link) {
+			if s.deploys(consumer) && !remembers(export.Producer.Previous, consumer) && !consumer.Previous.Imports(export.Link) {
 				producer := export.Producer.Source
 				stops = append(stops, Stop{UnknownReader, fmt.Sprintf("%s would start to read from %s, which has to remember its weak readers and is left out of this deploy. Deploy both: %s",
 					consumer.Source.Path, producer.Path, display.Command("cdk", "deploy", "--exclusively", producer.Path, consumer.Source.Path)), producer, export.Before.OutputKey})

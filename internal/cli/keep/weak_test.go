@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
@@ -180,5 +181,18 @@ func TestANewWeakReaderIsDeployedWithItsProducer(t *testing.T) {
 		p.app.Stack("consumer").Region = testbed.EU
 		p.ExpectText(fmt.Sprint(p.synth([]string{"consumer"})), "cdk deploy --exclusively producer consumer")
 		p.deployPartly(fakecdk.Deployment{Only: []string{"producer", "consumer"}})
+	})
+}
+
+func TestAWeakReaderThatItsProducerCannotKnowIsNotCalledSafe(t *testing.T) {
+	start(t, weakPair(testbed.West), func(p *project) {
+		p.remove("Use", "Cert")
+		p.app.Stacks = []fakecdk.Stack{{Name: "other", Region: testbed.EU}}
+		p.patch = mergeInto(p, 0, `{"Resources": {"Use": {"Type": "`+parameterType+`", "Properties": {
+			"Value": {"Fn::GetStackOutput": {"StackName": "producer", "Region": "us-east-1", "OutputName": "PublishOutputRefCertBA65B769"}}}}}}`)
+		p.must(p.synth(nil))
+		if p.ExpectText(p.notes, "Nothing protects what other reads from producer/"); strings.Contains(p.notes, "needs keeping") {
+			p.T.Errorf("adopt says that all is well:\n%s", p.notes)
+		}
 	})
 }
