@@ -29,10 +29,9 @@ func consumerBehind(d *deploy) (found []finding) {
 		}
 	}
 	for _, read := range d.outdated {
-		_, key := read.Output()
 		found = append(found, finding{
-			in: cmp.Or(read.reader.Next, read.producer).Root(), title: read.reader.Label + " is behind outputs that it reads",
-			subjects: []string{fmt.Sprintf("%s is now %s", read.Link, read.producer.Root().Outputs[key])},
+			in: read.about.Root(), title: read.reader + " is behind outputs that it reads",
+			subjects: []string{fmt.Sprintf("%s is now %s", read.Link, read.presentValue)},
 			effect:   "Their resources are newer than its last update, so it may name one that is gone.",
 			fix: "Only a reference that is new to a stack is sure to be read. " +
 				"Deploy it once with these values written in place of the references, and then put the references back.",

@@ -34,8 +34,9 @@ type lookups struct {
 
 type outdatedRead struct {
 	model.Link
-	reader   forecast.Holder
-	producer *model.Stack
+	reader, presentValue string
+	// about is the reader, or the producer if only that is in the app.
+	about *model.Stack
 }
 
 func lookUp(ctx context.Context, d *deploy) (found lookups, err error) {
@@ -94,11 +95,11 @@ func (l *lookups) readTimes(ctx context.Context, d *deploy, account *deployed.Ac
 		if link.Kind.Evidence != model.Memory {
 			return
 		}
-		switch producer, replaced, err := account.ReplacedSinceRead(ctx, link, reader.Ref); {
+		switch value, replaced, err := account.ReplacedSinceRead(ctx, link, reader.Ref); {
 		case err != nil:
 			l.fail(about, "whether the readers of some outputs are behind", err)
 		case replaced:
-			l.outdated = append(l.outdated, outdatedRead{link, reader, producer})
+			l.outdated = append(l.outdated, outdatedRead{link, reader.Label, value, about})
 		}
 	}
 	for _, s := range d.Stacks {

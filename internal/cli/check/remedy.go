@@ -17,7 +17,7 @@ func keepUsed(d *deploy, producer *model.Stack) string {
 		return `Synthesize with "cfnh adopt --keep-used", ` + effect + ", so that one ordinary deploy works."
 	}
 	command := display.Command(slices.Concat([]string{"cfnh", "adopt", "--keep-used"}, d.options.Paths, []string{"--output", "build"})...)
-	return fmt.Sprintf(`Deploy the templates that "%s" writes, %s. Give it the same --stack, --parameter and --region.`, command, effect)
+	return fmt.Sprintf(`Deploy the templates that "%s" writes, %s. Give it the same --stack, --parameter, --config-env and --region.`, command, effect)
 }
 
 // remedies says what to do about the holders that are in the way of a change.

@@ -14,25 +14,26 @@ import (
 )
 
 // ReplacedSinceRead reports whether a resource behind an output is newer than the last update of a stack that reads it.
-// It returns the output's stack too, which is nil if that is gone.
-func (a *Account) ReplacedSinceRead(ctx context.Context, output model.Link, readerRef stacks.Ref) (producer *model.Stack, replaced bool, err error) {
+// It returns the output's present value too.
+func (a *Account) ReplacedSinceRead(ctx context.Context, output model.Link, readerRef stacks.Ref) (value string, replaced bool, err error) {
 	producerRef, key := output.Output()
 	if !awsclient.IsRegion(producerRef.Region) {
-		return nil, false, nil
+		return "", false, nil
 	}
-	if producer, err = a.Stack(ctx, producerRef); producer == nil {
-		return nil, false, err
+	producer, err := a.Stack(ctx, producerRef)
+	if producer == nil {
+		return "", false, err
 	}
 	reader, err := a.Stack(ctx, readerRef)
 	if reader == nil {
-		return producer, false, err
+		return "", false, err
 	}
 	for _, r := range graph.Named(producer.Root(), producer.Root().Output(key).Get("Value")).Resources {
 		if replaced, err = a.replacedSince(ctx, r, reader.Status.Changed); replaced || err != nil {
 			break
 		}
 	}
-	return producer, replaced, err
+	return producer.Root().Outputs[key], replaced, err
 }
 
 func (a *Account) replacedSince(ctx context.Context, r graph.Resource, since time.Time) (bool, error) {
