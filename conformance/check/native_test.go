@@ -15,15 +15,15 @@ import (
 
 // TestEditsOfNativeResources changes each property of each type that CDK knows.
 func TestEditsOfNativeResources(t *testing.T) {
-	var types map[string]map[string]string
+	var types map[string]struct{ Replaces map[string]string }
 	must(t, json.Unmarshal(tools.Output(t, tools.Node(t, "testdata/properties.js")), &types))
 	cdk := startDiffer(t)
 	var total tally
 	for _, name := range slices.Sorted(maps.Keys(types)) {
-		if !strings.HasPrefix(name, "AWS::") || strings.HasPrefix(name, "AWS::Serverless::") || len(types[name]) == 0 {
+		if !strings.HasPrefix(name, "AWS::") || strings.HasPrefix(name, "AWS::Serverless::") || len(types[name].Replaces) == 0 {
 			continue
 		}
-		keys := slices.Sorted(maps.Keys(types[name]))
+		keys := slices.Sorted(maps.Keys(types[name].Replaces))
 		// Each resource has all properties, and is named after the one that gets the value.
 		with := func(value string) *template.Node {
 			root := template.NewMap()
