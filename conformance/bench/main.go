@@ -1,6 +1,6 @@
 // Command bench is `make bench`. It measures the handlers against their targets
-// and against CDK's, and prints the table of docs/performance.md. A missed
-// target is reported; only a measurement that can't be made is an error.
+// and against CDK's, and prints a table that docs/performance.md quotes from.
+// A missed target is reported; only a measurement that can't be made is an error.
 package main
 
 import (
