@@ -70,8 +70,8 @@ func measureKeepUsed(ctx context.Context, r *rig) ([]row, error) {
 	}
 	return []row{
 		keepUsedTimeRow(fmt.Sprintf("`adopt --keep-used`, %d stacks, nothing to keep, %d ms a call", keepUsedStacks, keepUsedLatency.Milliseconds()), unthrottled),
-		keepUsedQuotaRow("two regions", keepUsedStacks/2, twoRegions),
-		keepUsedQuotaRow("one region", keepUsedStacks, oneRegion),
+		keepUsedQuotaRow("two regions", twoRegions),
+		keepUsedQuotaRow("one region", oneRegion),
 		keepUsedGrowthRow("nothing to keep", "time", twoRegions.elapsed, tenfold.elapsed),
 		keepUsedGrowthRow("everything replaced", "CPU time", replaced.processor, replacedTenfold.processor),
 	}, nil
@@ -85,10 +85,10 @@ func keepUsedTimeRow(measure string, cost keepUsedCost) row {
 	}
 }
 
-// keepUsedQuotaRow also gives the time that reading each template once must take. The first second's reads pass at once.
-func keepUsedQuotaRow(where string, stacksPerRegion int, cost keepUsedCost) row {
+// keepUsedQuotaRow also gives the time that reading each producer's template once must take. The first second's reads pass at once.
+func keepUsedQuotaRow(where string, cost keepUsedCost) row {
 	r := keepUsedTimeRow(fmt.Sprintf("The same at %d GetTemplate calls a second, in %s", templatesPerSecond, where), cost)
-	r.ours += fmt.Sprintf("; the quota's minimum is %d s", (stacksPerRegion-templatesPerSecond)/templatesPerSecond)
+	r.ours += fmt.Sprintf("; the quota's minimum is %d s", (keepUsedStacks/2-templatesPerSecond)/templatesPerSecond)
 	return r
 }
 
@@ -182,7 +182,7 @@ func showAsDeployed(cloud *awssim.Cloud, dir string) error {
 	for _, s := range loaded.Stacks {
 		resources := map[string]awssim.StackResource{}
 		for logicalID, resource := range s.Template.Root.Get("Resources").All() {
-			resources[logicalID] = awssim.StackResource{Type: resource.Get("Type").Str(), PhysicalID: s.Name + "-" + logicalID}
+			resources[logicalID] = awssim.StackResource{LogicalID: logicalID, Status: "CREATE_COMPLETE", Type: resource.Get("Type").Str(), PhysicalID: s.Name + "-" + logicalID}
 			for name := range resource.Get("Properties", "ReaderProps", "imports").All() {
 				cloud.SetParameter(awssim.Parameter{Region: s.Region, Name: name, Values: []string{"value"}})
 			}

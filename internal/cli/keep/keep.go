@@ -66,7 +66,7 @@ func Decide(ctx context.Context, app *assembly.Assembly, account *deployed.Accou
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{byLink: map[model.Link]*Kept{}, restored: map[partID]bool{}, asPlainTemplates: app.Bare}
+	plan := &Plan{byLink: map[model.Link]*Kept{}, index: model.Index[*Kept]{}, restored: map[partID]bool{}, asPlainTemplates: app.Bare}
 	if stops := judge(preconditions, s, plan); stops != nil {
 		return plan, stops
 	}

@@ -38,6 +38,7 @@ type Plan struct {
 	// lostTexts were put back as CloudFormation shows them, which may be wrong.
 	lostTexts        []lostText
 	byLink           map[model.Link]*Kept
+	index            model.Index[*Kept]
 	restored         map[partID]bool
 	asPlainTemplates bool
 }
@@ -154,6 +155,7 @@ func (p *Plan) hold(export *forecast.Export, holders []forecast.Holder) *Kept {
 	if p.byLink[export.Link] == nil {
 		p.byLink[export.Link] = &Kept{Link: export.Link, Producer: export.Producer.Source, State: Held}
 		p.Kept = append(p.Kept, p.byLink[export.Link])
+		p.index.Add(export.Link, p.byLink[export.Link])
 	}
 	k := p.byLink[export.Link]
 	if len(holders) > 0 {
@@ -172,7 +174,7 @@ func (p *Plan) size() (size int) {
 
 // holds reports whether a link, whose account may be unknown, is kept.
 func (p *Plan) holds(l model.Link) bool {
-	return p.byLink[l] != nil || slices.ContainsFunc(p.Kept, func(k *Kept) bool { return k.Is(l) })
+	return len(p.index.At(l)) > 0
 }
 
 func (p *Plan) retain(s *model.Stack, entry kept.Retained) {
