@@ -104,7 +104,7 @@ func TestWeakReferences(t *testing.T) {
 		"changes, and both are deployed":    {deployed: app, changes: redeployed, outcome: safe},
 		"changes, and only the producer is": {deployed: app, changes: redeployed, options: check.Options{Only: []string{"producer"}}, outcome: warned, says: "[weak-reference]"},
 		"vanishes under an idle consumer":   {deployed: app, changes: files{"producer.yaml": empty}, outcome: warned, says: "its next update fails"},
-		"vanishes with its reference":       {deployed: app, changes: files{"producer.yaml": empty, "consumer.yaml": empty}, outcome: safe},
+		"vanishes with its reference":       {deployed: app, changes: files{"producer.yaml": empty, "consumer.yaml": empty}, outcome: warned},
 		"stays":                             {deployed: app, changes: files{"producer.yaml": output("one") + "Description: new\n"}, outcome: safe},
 	})
 }

@@ -30,7 +30,7 @@ func weakReference(d *deploy, e *forecast.Export) (found []finding) {
 		case e.After == nil && updated && h.Next.Imports(e.Link):
 			f.severity, f.effect = severityOf[e.Change.Difference], "That stack is deployed too, and fails when it can't read them."
 		case e.After == nil && updated:
-			f.severity, f.effect = report.Note, "That stack stops reading them. Should its deploy fail, the rollback may need them."
+			f.effect = "That stack stops reading them. Should its deploy fail, the rollback may need them."
 		case e.After == nil:
 			f.effect = "Nothing stops the deploy, but that stack keeps the old value, and its next update fails while it reads them."
 		case !updated:

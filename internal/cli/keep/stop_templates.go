@@ -9,6 +9,7 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/display"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 )
 
 func stopAtLostTexts(_ *situation, plan *Plan) Stops { return stopsForLostTexts(plan.lostTexts) }
@@ -20,17 +21,12 @@ func stopAtUnpackagedCode(s *situation, _ *Plan) (stops Stops) {
 		if len(files) == 0 || len(export.Holders) == 0 || !s.deploys(export.Producer) {
 			continue
 		}
-		// Beside its source, the packaged template has the same samconfig.
-		source, ref := export.Producer.Root().File.Location, export.Producer.Ref
-		name := "packaged.yaml"
-		if stem := assembly.StackNameOf(filepath.Base(source)); stem != "template" {
-			name = stem + "-packaged.yaml"
-		}
-		packaged := filepath.Join(filepath.Dir(source), name)
+		packaging, packaged := forecast.PackageCommand(export.Producer)
+		name, ref := filepath.Base(packaged), export.Producer.Ref
 		stops = append(stops, Stop{Reason: Unpackaged, Text: fmt.Sprintf(
 			"%s is in use, and depends on the local code in %s, so whether it changes can't be seen. Package first, and give cfnh the packaged template:\n    %s\n    %s\n    %s",
 			export.Name, strings.Join(files, " and "),
-			display.Command("sam", "package", "-t", source, "--resolve-s3", "--region", ref.Region, "--output-template-file", packaged),
+			display.Command(packaging...),
 			display.Command("cfnh", "adopt", "--keep-used", packaged, "--output", "build", "--stack", name+"="+ref.Name+"@"+ref.Region),
 			display.Command("sam", "deploy", "-t", filepath.Join("build", name), "--stack-name", ref.Name, "--region", ref.Region, "--capabilities", "CAPABILITY_IAM"))})
 	}
