@@ -167,6 +167,7 @@ func TestTheGuideWordForWord(t *testing.T) {
 
 // After the layer has changed, each pipeline runs until nothing is left to tidy.
 func TestTwoRepositories(t *testing.T) {
+	t.Parallel()
 	for name, order := range map[string][]string{"the producer first": {"shared", "app"}, "the consumer first": {"app", "shared"}} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t)
