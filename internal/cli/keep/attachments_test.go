@@ -146,3 +146,18 @@ func TestWhatTheAppRetainsItselfIsNotRecorded(t *testing.T) {
 		p.expectCount(stackdriver.Retained, "Cert", 2)
 	})
 }
+
+func TestRenamedDataThatIsAlsoReplacedLeavesNothingAfterGC(t *testing.T) {
+	app := pair(testbed.East)
+	app.Resources[1] = user("consumer", "Use", fakecdk.Ref("Orders"))
+	app.Resources = append(app.Resources, fakecdk.Resource{Stack: "producer", ID: "Orders", Type: tableType, Properties: properties{"ImportSourceSpecification": fakecdk.Ref("Cert")}})
+	start(t, app, func(p *project) {
+		p.rename("Orders", "Purchases")
+		p.replaceCert("example.org")
+		p.options.AllowReplace = []string{"producer/Orders"}
+		p.settle(3)
+		p.expectCount(stackdriver.Retained, "Orders", 2)
+		p.collect()
+		p.expectCount(stackdriver.Retained, "Orders", 0)
+	})
+}

@@ -2,8 +2,10 @@ package keep_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -362,6 +364,34 @@ func TestASecondRunChangesNothing(t *testing.T) {
 				p.T.Errorf("the second run changed the assembly:\n%s", diff)
 			}
 			p.must(fakecdk.Deployment{}.Run(context.Background(), p.Driver, p.dir))
+		}
+	})
+}
+
+func TestAVersionThatItsReplicasKeepIsRecordedForGC(t *testing.T) {
+	function := func(code string) []fakecdk.Resource {
+		return []fakecdk.Resource{
+			{Stack: "producer", ID: "Fn", Type: "AWS::Lambda::Function", Properties: properties{"FunctionName": fakecdk.Text("edge"), "Description": fakecdk.Text(code)}},
+			{Stack: "producer", ID: "Version" + code, Type: "AWS::Lambda::Version", Properties: properties{"FunctionName": fakecdk.Ref("Fn")}},
+			{Stack: "consumer", ID: "Site", Type: "AWS::CloudFront::Distribution", Properties: properties{"LambdaFunctionARN": fakecdk.Ref("Version" + code)}},
+		}
+	}
+	app := pair(testbed.West)
+	app.Resources = function("One")
+	start(t, app, func(p *project) {
+		p.Driver.ReplicaTime = time.Hour
+		p.app.Resources = function("Two")
+		p.deploy()
+		p.must(p.synth(nil))
+		p.ExpectText(fmt.Sprint(fakecdk.Deployment{}.Run(context.Background(), p.Driver, p.dir)), "UPDATE_COMPLETE", "replicated function")
+		p.collect()
+		if left := p.VersionNumbers(testbed.East, "edge"); len(left) != 2 {
+			p.T.Errorf("the versions are %v, want both while there are replicas", left)
+		}
+		time.Sleep(2 * time.Hour)
+		p.collect()
+		if left := p.VersionNumbers(testbed.East, "edge"); len(left) != 1 {
+			p.T.Errorf("the versions are %v, want the second alone", left)
 		}
 	})
 }

@@ -27,19 +27,24 @@ func retainedToRecord(ctx context.Context, s *situation, plan *Plan, stack *mode
 	if stack.Previous == nil || !s.deploys(stack) {
 		return entries, nil
 	}
-	// CloudFormation passes over what it fails to delete in a clean-up, so that is recorded too.
 	var doomed []kept.Retained
-	for _, r := range undeletable(s, plan, stack, len(entries) > 0) {
-		entry, err := s.account.Describe(ctx, r)
-		if err != nil {
-			return nil, cannotTell(err)
+	for _, r := range deployedResources(stack) {
+		// What is put back can be replaced meanwhile, and our DeletionPolicy then retains that copy.
+		isSure := isRetainedByUs(r) || isEdgeVersion(plan, r)
+		if !isSure && (len(entries) == 0 || !isDeleted(s, r)) {
+			continue
 		}
-		if mayHaveReplicas(r) && plan.hasRestored(r) {
+		entry, err := s.account.Describe(ctx, r)
+		switch {
+		case err != nil:
+			return nil, cannotTell(err)
+		case isSure:
 			entries = append(entries, entry)
-		} else {
+		default:
 			doomed = append(doomed, entry)
 		}
 	}
+	// CloudFormation passes over what it fails to delete in a clean-up, as it may while something retained needs that.
 	// The list grows while it is walked.
 	for i := 0; i < len(entries); i++ {
 		for _, entry := range doomed {
@@ -58,23 +63,21 @@ func isOnItsWayOut(s *situation, stack *model.Stack, entry kept.Retained) bool {
 	return r.In.Resources[kept.Marker(r.LogicalID)] == nil && !s.isInApp(stack.Source, entry.Path, entry.LogicalID)
 }
 
-// undeletable lists the resources whose deletion may fail: versions that were put back
-// and may have replicas, and, if anything is retained, all that this deploy deletes.
-func undeletable(s *situation, plan *Plan, stack *model.Stack, retainsAny bool) (found []graph.Resource) {
+func deployedResources(stack *model.Stack) (all []graph.Resource) {
 	for _, t := range stack.Previous.Templates {
-		for _, r := range graph.All(t) {
-			isEdgeVersion := mayHaveReplicas(r) && plan.hasRestored(r) && !compare.Retains(r.Node().Get("DeletionPolicy"))
-			// Without Cloud Control, nothing could tell later that it was deleted after all.
-			described, _ := schema.Of(r.Type())
-			if isEdgeVersion || retainsAny && described.CloudControl && !sam.IsHashed(r.Node()) && s.now.Comparison.Outcome(r).Deleted() != compare.Same {
-				found = append(found, r)
-			}
-		}
+		all = append(all, graph.All(t)...)
 	}
-	return found
+	return all
 }
 
-// mayHaveReplicas is true for a version in the one region from which Lambda@Edge takes its functions.
-func mayHaveReplicas(r graph.Resource) bool {
-	return r.Type() == nativeVersionType && r.In.Stack.Ref.Region == "us-east-1"
+// isDeleted is false for a type that Cloud Control lacks, since nothing could tell later that it has gone.
+func isDeleted(s *situation, r graph.Resource) bool {
+	described, _ := schema.Of(r.Type())
+	return described.CloudControl && !sam.IsHashed(r.Node()) && s.now.Comparison.Outcome(r).Deleted() != compare.Same
+}
+
+// isEdgeVersion is true for a version that is put back in the one region from which
+// Lambda@Edge takes its functions. Its replicas may still be there when it is removed.
+func isEdgeVersion(plan *Plan, r graph.Resource) bool {
+	return r.Type() == nativeVersionType && r.In.Stack.Ref.Region == "us-east-1" && plan.hasRestored(r) && !compare.Retains(r.Node().Get("DeletionPolicy"))
 }

@@ -16,7 +16,7 @@ import (
 // logical id. That is a replacement like any other, so the old one is retained if the user lets it through.
 func retainRenamedData(ctx context.Context, s *situation, plan *Plan) (edits []Edit, err error) {
 	for _, producer := range s.deployedAndDeploying() {
-		data := restoredData(s, plan, producer)
+		data := restoredData(plan, producer)
 		if len(data) == 0 {
 			continue
 		}
@@ -37,7 +37,7 @@ func retainRenamedData(ctx context.Context, s *situation, plan *Plan) (edits []E
 				return nil, cannotTell(err)
 			}
 			plan.retain(producer, entry)
-			edits = append(edits, setIn(old, template.NewString("Retain"), "DeletionPolicy"))
+			edits = append(edits, setIn(old, template.NewString("Retain"), "DeletionPolicy"), setIn(old, template.NewString("true"), "Metadata", retainedByUs))
 			for _, a := range s.attachmentsIn(old.In).ByLogicalID[old.LogicalID] {
 				if a.Style == schema.Emptier {
 					edits = append(edits, setIn(a.Resource, template.NewString("Retain"), "DeletionPolicy"))
@@ -48,15 +48,17 @@ func retainRenamedData(ctx context.Context, s *situation, plan *Plan) (edits []E
 	return edits, nil
 }
 
+// retainedByUs is the key, in a resource's Metadata, that tells our DeletionPolicy from one of the app's.
+const retainedByUs = "cfnh:retained"
+
+func isRetainedByUs(r graph.Resource) bool { return r.Node().Get("Metadata", retainedByUs) != nil }
+
 // restoredData lists the resources with data that are put back in a stack, less those that an earlier deploy has retained.
-func restoredData(s *situation, plan *Plan, producer *model.Stack) (data []graph.Resource) {
+func restoredData(plan *Plan, producer *model.Stack) (data []graph.Resource) {
 	for _, k := range plan.Kept {
 		for _, restored := range k.Restored {
 			for _, r := range append(restored.Contents(), restored) {
-				isRecorded := slices.ContainsFunc(s.recorded[k.Producer], func(entry recorded) bool {
-					return entry.isLive && entry.Path == r.In.Path && entry.LogicalID == r.LogicalID && compare.Retains(r.Node().Get("DeletionPolicy"))
-				})
-				if k.Producer == producer.Source && r.In.Nested[r.LogicalID] == nil && r.HoldsData() && !isRecorded {
+				if k.Producer == producer.Source && r.In.Nested[r.LogicalID] == nil && r.HoldsData() && !isRetainedByUs(r) {
 					data = append(data, r)
 				}
 			}
