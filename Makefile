@@ -17,6 +17,10 @@ STATIC = $(call static-with)
 # SAM's Go builder takes flags only from the environment.
 STATIC_SMALL = $(call static-with,-tags=lambda.norpc -ldflags=-s)
 
+# Many tests wait for a CLI or a quota, so two run for each core.
+AT_ONCE = $(shell expr 2 \* $$(getconf _NPROCESSORS_ONLN))
+SIDE_BY_SIDE = -p $(AT_ONCE) -parallel $(AT_ONCE)
+
 GIVEN_VARIABLES = $(foreach name,$(.VARIABLES),$(if $(filter command,$(origin $(name))),$(name)))
 
 stop-with = $(if $1,$(error $1))
@@ -37,10 +41,10 @@ help: ## List the targets
 
 # By default each package's tests sleep a second as they exit, and collect their few megabytes constantly. lint runs vet.
 test: need-go need-cc ## Run the Go tests in their short form, with the race detector
-	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 GOGC=400 go test -race -short -vet=off -timeout 30m ./...
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 GOGC=400 go test -race -short -vet=off $(SIDE_BY_SIDE) -timeout 30m ./...
 
 test-long: need-go ## Run the Go tests in full, with every random history and fault
-	$(STATIC) go test -timeout 30m ./...
+	GOGC=400 $(STATIC) go test -vet=off $(SIDE_BY_SIDE) -timeout 30m ./...
 
 demo: need-go ## Take real templates through the compiled handlers, without AWS
 	@$(STATIC) go run ./cmd/sandbox demo
@@ -71,7 +75,8 @@ lint: need-go $(LINT_ENV) ## Run go vet and golangci-lint, and check that the mo
 tools: $(LINT_ENV) $(CONDA_ENV) $(SAM_ENV) $(AWS_ENV) $(NODE_MODULES) $(EMULATOR) ## Install what lint, conformance and bench need, inside the checkout
 
 conformance: need-go need-node $(CONDA_ENV) $(SAM_ENV) $(AWS_ENV) $(NODE_MODULES) $(EMULATOR) ## Test against moto, aws-cdk-lib, cfn-lint and AWS's Lambda emulator
-	$(STATIC) go test -tags conformance -count=1 -timeout 30m ./conformance/...
+	builds=$$(mktemp -d) && trap 'rm -rf "$$builds"' EXIT && \
+		CFNH_TEST_BUILDS=$$builds $(STATIC) go test -tags conformance -count=1 $(SIDE_BY_SIDE) -timeout 30m ./conformance/...
 
 # Only the command line may say where to test, never a variable that happens to be in the environment.
 ACCOUNT =

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -15,6 +16,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+
+	"github.com/gofrs/flock"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/bundle"
 	"github.com/cfnhandlers/cfnhandlers/internal/dev/checkout"
@@ -39,7 +42,17 @@ var buildRelease = sync.OnceValues(func() (string, error) {
 	if err != nil || scratch == "" {
 		return "", errors.Join(err, errors.New("call sandbox.Main from TestMain, inside the checkout"))
 	}
-	dir := filepath.Join(scratch, "release")
+	// "make conformance" names a folder in which the first package builds for all.
+	shared := cmp.Or(os.Getenv("CFNH_TEST_BUILDS"), scratch)
+	lock := flock.New(filepath.Join(shared, "lock"))
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer func() { _ = lock.Unlock() }()
+	dir, done := filepath.Join(shared, "release"), filepath.Join(shared, "built")
+	if _, err := os.Stat(done); err == nil {
+		return dir, nil
+	}
 	build := exec.CommandContext(context.Background(), "go", "build", "-trimpath", "-o", filepath.Join(dir, "cfnh"), "./cmd/cfnh")
 	build.Dir = root
 	if output, err := build.CombinedOutput(); err != nil {
@@ -54,7 +67,7 @@ var buildRelease = sync.OnceValues(func() (string, error) {
 			return "", err
 		}
 	}
-	return dir, nil
+	return dir, os.WriteFile(done, nil, 0o644)
 })
 
 // Release returns a folder with cfnh and this machine's zips, as in a release archive. It is built once.

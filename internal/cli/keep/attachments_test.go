@@ -3,6 +3,8 @@ package keep_test
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
@@ -27,13 +29,14 @@ func sharing(resourceType string) fakecdk.App {
 
 // The deploys fail if what the consumer names has lost an attachment, or has been emptied.
 func TestWhatIsRetainedGoesOnWorking(t *testing.T) {
-	for resourceType, property := range attached {
+	run := testbed.Sampled(t, 3)
+	for _, resourceType := range slices.Sorted(maps.Keys(attached)) {
 		for _, dropsAttachments := range []bool{false, true} {
-			t.Run(fmt.Sprint(resourceType, " ", dropsAttachments), func(t *testing.T) {
+			run(fmt.Sprint(resourceType, " ", dropsAttachments), func(t *testing.T) {
 				start(t, sharing(resourceType), func(p *project) {
 					p.Driver.EmptyInUpdate = !dropsAttachments
 					p.options.AllowReplace = []string{"producer/Shared"}
-					p.set("Shared", property, fakecdk.Text("second"))
+					p.set("Shared", attached[resourceType], fakecdk.Text("second"))
 					p.app.Resource("Shared").Attached = !dropsAttachments
 					for range 2 {
 						p.deployPartly(fakecdk.Deployment{FailIn: "consumer"})

@@ -3,6 +3,8 @@ package keep_test
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -55,20 +57,31 @@ func pairOfAccounts() fakecdk.App {
 	return app
 }
 
-// inEachShape runs a story for every way in which a value gets from Cert to Use.
+// inEachShape runs a story for every way in which a value gets from Cert to Use. The short form takes one, which differs from story to story.
 func inEachShape(t *testing.T, story func(*project)) {
-	shapes := map[string]fakecdk.App{"native": pair(testbed.East), "cross-region": pair(testbed.West)}
-	shapes["weak"], shapes["between accounts"] = weakPair(testbed.West), pairOfAccounts()
-	if !testing.Short() {
-		shapes["weak in a region"] = weakPair(testbed.East)
-		for name, nested := range map[string]fakecdk.App{"native": pair(testbed.East), "cross-region": pair(testbed.West), "weak": weakPair(testbed.West)} {
-			nested.Stage, nested.Resources[0].Nested, nested.Resources[1].Nested = "Prod", "Part", "Part"
-			shapes[name+", nested in a stage"] = nested
-		}
+	shapes := map[string]fakecdk.App{
+		"native": pair(testbed.East), "cross-region": pair(testbed.West),
+		"weak": weakPair(testbed.West), "weak in a region": weakPair(testbed.East), "between accounts": pairOfAccounts(),
 	}
-	for name, app := range shapes {
-		t.Run(name, func(t *testing.T) { start(t, app, story) })
+	for _, name := range []string{"native", "cross-region", "weak"} {
+		nested := shapes[name].Clone()
+		nested.Stage, nested.Resources[0].Nested, nested.Resources[1].Nested = "Prod", "Part", "Part"
+		shapes[name+", nested in a stage"] = nested
 	}
+	names, run := slices.Sorted(maps.Keys(shapes)), testbed.Sampled(t, len(shapes))
+	first := len(t.Name()) % len(names)
+	for _, name := range slices.Concat(names[first:], names[:first]) {
+		run(name, func(t *testing.T) { start(t, shapes[name], story) })
+	}
+}
+
+// nearAndFar returns the producer's region and another. The short form takes one of them.
+func nearAndFar(t *testing.T) []string {
+	regions := []string{testbed.East, testbed.West}
+	if testing.Short() {
+		return regions[len(t.Name())%2:][:1]
+	}
+	return regions
 }
 
 func (p *project) replaceCert(domain string) { p.set("Cert", "DomainName", fakecdk.Text(domain)) }
@@ -202,7 +215,7 @@ func TestOneConsumerForOneRegionAtATime(t *testing.T) {
 // No schema says whether updating a parameter changes its Value attribute.
 func TestAValueThatMayChange(t *testing.T) {
 	for property, retold := range map[string]string{"Value": "second", "Description": "first"} {
-		for _, region := range []string{testbed.East, testbed.West} {
+		for _, region := range nearAndFar(t) {
 			app := pair(region)
 			app.Resources = []fakecdk.Resource{user("producer", "Source", fakecdk.Text("first")), user("consumer", "Use", fakecdk.Value{Resource: "Source", Attribute: "Value"})}
 			start(t, app, func(p *project) {

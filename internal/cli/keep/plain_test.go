@@ -3,6 +3,7 @@ package keep_test
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -182,8 +183,10 @@ func (c plainChange) consumer() string {
 }
 
 func TestPlainTemplatesChangeInOneRound(t *testing.T) {
-	for name, c := range plainChanges() {
-		t.Run(name, func(t *testing.T) {
+	changes, run := plainChanges(), testbed.Sampled(t, 4)
+	for _, name := range slices.Sorted(maps.Keys(changes)) {
+		c := changes[name]
+		run(name, func(t *testing.T) {
 			t.Parallel()
 			startPlain(t, c.before, c.app, func(r *repository) {
 				// The consumer rolls back once, and the producer goes back and forth.
@@ -205,8 +208,10 @@ func TestPlainTemplatesChangeInOneRound(t *testing.T) {
 }
 
 func TestPlainTemplatesInTwoRepositories(t *testing.T) {
-	for name, c := range plainChanges() {
-		t.Run(name, func(t *testing.T) {
+	changes, run := plainChanges(), testbed.Sampled(t, 4)
+	for _, name := range slices.Sorted(maps.Keys(changes)) {
+		c := changes[name]
+		run(name, func(t *testing.T) {
 			t.Parallel()
 			startPlain(t, c.before, c.app, func(r *repository) {
 				r.write(c.after, c.consumer())

@@ -14,7 +14,7 @@ import (
 )
 
 func TestReplacingDataNeedsADecision(t *testing.T) {
-	for _, region := range []string{testbed.East, testbed.West} {
+	for _, region := range nearAndFar(t) {
 		app := pair(region)
 		app.Resources = []fakecdk.Resource{
 			{Stack: "producer", ID: "Orders", Type: tableType, Properties: properties{"TableName": fakecdk.Text("orders")}},
@@ -81,7 +81,7 @@ func TestReplacingAConsumersDataNeedsADecision(t *testing.T) {
 }
 
 func TestLeavingAHolderBehindNeedsADecision(t *testing.T) {
-	for _, region := range []string{testbed.East, testbed.West} {
+	for _, region := range nearAndFar(t) {
 		app := pair(region)
 		start(t, app, func(p *project) {
 			p.app.Stack("consumer").Region = testbed.EU

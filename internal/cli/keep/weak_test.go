@@ -52,7 +52,7 @@ func TestAConsumerInAnotherAccountIsDeployedAfterItsProducer(t *testing.T) {
 }
 
 func TestStrengthChangesInOneDeploy(t *testing.T) {
-	for _, region := range []string{testbed.East, testbed.West} {
+	for _, region := range nearAndFar(t) {
 		start(t, pair(region), func(p *project) {
 			for _, strength := range []fakecdk.Strength{fakecdk.Weak, fakecdk.Strong} {
 				p.app.Strength = strength
