@@ -17,7 +17,7 @@ STATIC = $(call static-with)
 # SAM's Go builder takes flags only from the environment.
 STATIC_SMALL = $(call static-with,-tags=lambda.norpc -ldflags=-s)
 
-# Many tests wait for a CLI or a quota, so two run for each core.
+# The conformance tests often wait for a CLI or a quota, so two run for each core.
 AT_ONCE = $(shell expr 2 \* $$(getconf _NPROCESSORS_ONLN))
 SIDE_BY_SIDE = -p $(AT_ONCE) -parallel $(AT_ONCE)
 
@@ -34,17 +34,23 @@ SAM_ENV := $(call stamp,.tools/sam,$(SAM_TRANSLATOR))
 NODE_MODULES := conformance/node_modules/.package-lock.json
 EMULATOR := .tools/bin/aws-lambda-rie
 
-.PHONY: help test test-long demo sandbox build sam-build deploy dist lint tools conformance acceptance bench clean
+.PHONY: help test test-race test-long demo sandbox build sam-build deploy dist lint tools conformance acceptance bench clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
 
-# By default each package's tests sleep a second as they exit, and collect their few megabytes constantly. lint runs vet.
-test: need-go need-cc ## Run the Go tests in their short form, with the race detector
-	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 GOGC=400 go test -race -short -vet=off $(SIDE_BY_SIDE) -timeout 30m ./...
+# By default each package's tests collect their few megabytes constantly. lint runs vet.
+GO_TEST = GOGC=400 go test -vet=off -timeout 30m
+
+test: need-go ## Run the Go tests in their short form
+	$(STATIC) $(GO_TEST) -short ./...
+
+# The detector would also sleep a second as each package's tests exit.
+test-race: need-go need-cc ## Run the same with the race detector, which takes three times as long
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 $(GO_TEST) -race -short ./...
 
 test-long: need-go ## Run the Go tests in full, with every random history and fault
-	GOGC=400 $(STATIC) go test -vet=off $(SIDE_BY_SIDE) -timeout 30m ./...
+	$(STATIC) $(GO_TEST) ./...
 
 demo: need-go ## Take real templates through the compiled handlers, without AWS
 	@$(STATIC) go run ./cmd/sandbox demo

@@ -180,7 +180,7 @@ func TestBadInputAndMissingToolsStopBeforeAnyWork(t *testing.T) {
 	}{
 		{nil, []string{"demo"}, `Go 1.26 or later is needed and "go" is not on PATH`},
 		{versions{"go": "go version go1.9.7 linux/amd64"}, []string{"build"}, `Go 1.26 or later is needed and "go version" gives 1.9`},
-		{current, []string{"test"}, "A C compiler"},
+		{current, []string{"test-race"}, "A C compiler"},
 		{current, []string{"bench"}, `"node" is not on PATH`},
 		{versions{"go": current["go"]}, []string{"deploy"}, `"sam" is not on PATH`},
 		{versions{"go": current["go"], "sam": "SAM CLI, version 1.99.0"}, []string{"deploy"}, `"sam --version" gives 1.99`},
