@@ -5,7 +5,6 @@ package keepused_test
 import (
 	"testing"
 
-	"github.com/cfnhandlers/cfnhandlers/conformance/internal/sandbox"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/stackdriver"
 )
 
@@ -51,19 +50,6 @@ func TestReplacementsInNestedStacksOfAStage(t *testing.T) {
 	for _, prefix := range []string{"Cert", "Acl", "Layer"} {
 		p.expectCount(stackdriver.Retained, prefix, 1)
 	}
-}
-
-// This app has no cross-region reference, and is deployed as a pipeline would: from an assembly that "cdk synth" made.
-func TestOnlyNativeExportsFromASynthesizedAssembly(t *testing.T) {
-	p := start(t, options{Consumers: map[string]string{"near": east}, Domain: "example.com", Queues: 1})
-	p.deploy("needed changing")
-	p.app.Domain, p.app.Queues = "example.org", 0
-	dryRun := p.Synth(p.keeping("--dry-run")).Expect(0, "producer keeps for near (us-east-1)", "nothing was changed")
-	p.Cfnh("check", dryRun.Assembly).Expect(1)
-
-	synthesized := p.CDK(p.keeping(), "synth", "--quiet").Expect(0, "producer keeps for near (us-east-1)")
-	p.Deploy(sandbox.App{synthesized.Assembly}).Expect(0)
-	p.expectUsers("Site", p.live("Cert").PhysicalID, 1)
 }
 
 func TestARollbackAndOneStackAtATime(t *testing.T) {

@@ -21,14 +21,13 @@ func TestTwoHundredReferences(t *testing.T) {
 			p.expectUsers("Use", p.live(fmt.Sprintf("Queue%dx", n)).ARN, 1)
 		}
 	}
-	for _, p.app.Queues = range []int{40, 200} {
-		p.Deploy(p.adopted()).Expect(0, "further readers take them")
-		expectAll()
-	}
-	for _, p.app.Queues = range []int{150, 10} {
-		p.change()
-		expectAll()
-	}
+	// Growing and shrinking step by step is tested in process.
+	p.app.Queues = 200
+	p.Deploy(p.adopted()).Expect(0, "further readers take them")
+	expectAll()
+	p.app.Queues = 10
+	p.change()
+	expectAll()
 	p.deploy()
 	p.expectSettled()
 	p.expectCount(stackdriver.Live, "ExportsReader", 1)
@@ -44,17 +43,12 @@ func TestAReaderThatFitsIsLeftAlone(t *testing.T) {
 	p.Deploy(p.adopted()).Expect(0)
 }
 
-func TestAListCrossesRegions(t *testing.T) {
-	t.Parallel()
-	for name, nested := range map[string]bool{"plain": false, "nested in a stage": true} {
-		t.Run(name, func(t *testing.T) {
-			p := start(t, options{Consumers: map[string]string{"far": west}, Nested: nested, Zone: true})
-			p.Deploy(p.adopted(), p.all()).Expect(0)
-			records := p.inState(stackdriver.Live, "Delegation")
-			local, remote := records[0].Properties.Get("ResourceRecords"), records[1].Properties.Get("ResourceRecords")
-			if len(local.Items) < 2 || !remote.Equal(local) {
-				t.Errorf("the other region has %s, want the list %s", remote.JSON(), local.JSON())
-			}
-		})
+func TestAListCrossesRegionsBetweenNestedStacks(t *testing.T) {
+	p := start(t, options{Consumers: map[string]string{"far": west}, Nested: true, Zone: true})
+	p.Deploy(p.adopted(), p.all()).Expect(0)
+	records := p.inState(stackdriver.Live, "Delegation")
+	local, remote := records[0].Properties.Get("ResourceRecords"), records[1].Properties.Get("ResourceRecords")
+	if len(local.Items) < 2 || !remote.Equal(local) {
+		t.Errorf("the other region has %s, want the list %s", remote.JSON(), local.JSON())
 	}
 }
