@@ -164,3 +164,19 @@ func TestRenamedDataThatIsAlsoReplacedLeavesNothingAfterGC(t *testing.T) {
 		p.expectCount(stackdriver.Retained, "Orders", 0)
 	})
 }
+
+func TestNoRollbackEmptiesTheNewBucket(t *testing.T) {
+	start(t, sharing("AWS::S3::Bucket"), func(p *project) {
+		p.options.AllowReplace = []string{"producer/Shared"}
+		p.set("Shared", "BucketNamespace", fakecdk.Text("second"))
+		p.deploy()
+		for range 3 {
+			p.deployPartly(fakecdk.Deployment{FailIn: "producer"})
+			p.deploy()
+		}
+		p.expectSettled()
+		if p.live("Shared").Emptied {
+			p.T.Errorf("the bucket in use has been emptied")
+		}
+	})
+}

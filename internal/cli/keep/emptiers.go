@@ -53,3 +53,22 @@ func remove(r graph.Resource) []Edit {
 	}
 	return edits
 }
+
+// shieldNewEmptiers retains, for one deploy, an emptier that is created for a resource which
+// exists already, as after detachEmptiers. A rollback would delete the emptier, and so empty that resource.
+func shieldNewEmptiers(_ context.Context, s *situation, _ *Plan) (edits []Edit, err error) {
+	for _, stack := range s.deployedAndDeploying() {
+		for _, t := range stack.Templates {
+			byID := graph.AttachmentsIn(t).ByLogicalID
+			for _, logicalID := range slices.Sorted(maps.Keys(byID)) {
+				exists := graph.Resource{In: t, LogicalID: logicalID}.Previous().Node() != nil
+				for _, a := range byID[logicalID] {
+					if a.Style == schema.Emptier && exists && a.Previous().Node() == nil {
+						edits = append(edits, setIn(a.Resource, template.NewString("Retain"), "DeletionPolicy"))
+					}
+				}
+			}
+		}
+	}
+	return edits, nil
+}

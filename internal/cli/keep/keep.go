@@ -51,7 +51,7 @@ var steps = []step{
 }
 
 // closingSteps change nothing that another step goes by.
-var closingSteps = []step{letVersionsPublish, markReleases, writeRecords}
+var closingSteps = []step{shieldNewEmptiers, letVersionsPublish, markReleases, writeRecords}
 
 // Each stack in a chain of references takes a few rounds, and a chain of retained resources two for each of its links.
 const (

@@ -282,6 +282,10 @@ func TestRandomEditsGoThrough(t *testing.T) {
 		for range 2 + h.stacksInTheMiddle() {
 			h.deployAgain()
 		}
+		// The auto-deletion of a replaced bucket comes back in two steps.
+		if slices.ContainsFunc(h.app.Resources, func(r fakecdk.Resource) bool { return r.Type == "AWS::S3::Bucket" }) {
+			h.deployAgain()
+		}
 		h.expectSettled()
 
 		// The templates are those of a fresh deploy, so all else that exists is left over.
