@@ -85,9 +85,28 @@ func deployedStacks(f *forecast.Forecast) (all []*model.Stack) {
 	return all
 }
 
-// consumersMatter reports whether anything that a consumer may read could change.
+// losesReader reports whether the app has a remembered reader stop reading an output. Only its deployed template tells when it has.
+func losesReader(f *forecast.Forecast, producer *model.Stack) bool {
+	record, _ := deployed.Record(producer) // a damaged record is reported where its pins are read
+	for _, r := range record.Readers {
+		for _, consumer := range f.Stacks {
+			if !consumer.PassedOver || consumer.Ref.Name != r.Stack || consumer.Ref.Region != r.Region {
+				continue
+			}
+			if slices.ContainsFunc(producer.Exports, func(d *model.Declaration) bool {
+				return d.Kind.Evidence == model.Memory && slices.Contains(r.Outputs, d.OutputKey) && !consumer.Imports(d.Link)
+			}) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// consumersMatter reports whether anything that a consumer may read could change, or a consumer may have let go.
 func consumersMatter(f *forecast.Forecast) bool {
 	return slices.ContainsFunc(f.Exports, (*forecast.Export).IsAtRisk) ||
+		slices.ContainsFunc(deployedStacks(f), func(producer *model.Stack) bool { return losesReader(f, producer) }) ||
 		slices.ContainsFunc(slices.Concat(f.Stacks, deployedStacks(f)), func(s *model.Stack) bool { return len(edgeReaders(s)) > 0 })
 }
 

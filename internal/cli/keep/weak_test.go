@@ -196,3 +196,17 @@ func TestAWeakReaderThatItsProducerCannotKnowIsNotCalledSafe(t *testing.T) {
 		}
 	})
 }
+
+func TestAReaderThatLetsGoOfAnOutputWhichStaysIsForgotten(t *testing.T) {
+	app := pairOfAccounts()
+	app.Strength = fakecdk.Weak
+	app.Stacks = append(app.Stacks, fakecdk.Stack{Name: "near", Region: testbed.East})
+	app.Resources = append(app.Resources, user("near", "NearUse", fakecdk.Ref("Cert")))
+	start(t, app, func(p *project) {
+		p.remove("Use")
+		p.deploy()
+		p.expectCount(stackdriver.Live, fakecdk.ReaderRole, 1)
+		p.settle(1)
+		p.expectCount(stackdriver.Live, fakecdk.ReaderRole, 0)
+	})
+}
