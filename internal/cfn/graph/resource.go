@@ -29,6 +29,16 @@ func All(t *model.Template) (all []Resource) {
 	return all
 }
 
+// AllIn lists the resources of a stack, which may be nil, and of those nested in it.
+func AllIn(s *model.Stack) (all []Resource) {
+	if s != nil {
+		for _, t := range s.Templates {
+			all = append(all, All(t)...)
+		}
+	}
+	return all
+}
+
 // Node returns the resource's entry, or nil if the template, which may be nil, lacks it.
 func (r Resource) Node() *template.Node {
 	if r.In == nil {

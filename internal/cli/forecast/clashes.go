@@ -31,14 +31,14 @@ func (f *Forecast) Clashes() []Clash {
 func (f *Forecast) SharedNames() (clashes []Clash) {
 	names, taken, claimed := map[graph.Resource]physicalName{}, map[physicalName]graph.Resource{}, map[physicalName]graph.Resource{}
 	for _, s := range f.Stacks {
-		for _, r := range resourcesOf(s.Previous) {
+		for _, r := range graph.AllIn(s.Previous) {
 			if name, named := nameOf(r); named {
 				names[r], taken[name] = name, r
 			}
 		}
 	}
 	for _, s := range f.Stacks {
-		for _, r := range resourcesOf(s) {
+		for _, r := range graph.AllIn(s) {
 			name, named := nameOf(r)
 			if !named {
 				continue
@@ -60,15 +60,6 @@ func (f *Forecast) SharedNames() (clashes []Clash) {
 		}
 	}
 	return clashes
-}
-
-func resourcesOf(s *model.Stack) (all []graph.Resource) {
-	if s != nil {
-		for _, t := range s.Templates {
-			all = append(all, graph.All(t)...)
-		}
-	}
-	return all
 }
 
 // clash takes two resources whose names read the same.

@@ -22,7 +22,7 @@ type EdgeFunction struct {
 // EdgeFunctions finds those of the app's deployed distributions.
 func (f *Forecast) EdgeFunctions() (all []EdgeFunction) {
 	for _, s := range f.Stacks {
-		for _, r := range resourcesOf(s.Previous) {
+		for _, r := range graph.AllIn(s.Previous) {
 			if r.Type() != "AWS::CloudFront::Distribution" {
 				continue
 			}
@@ -60,7 +60,7 @@ func (f *Forecast) edgeFunctionsOf(distribution graph.Resource, version graph.In
 
 func (f *Forecast) functionInParameter(name *template.Node) graph.Resource {
 	for _, s := range f.Stacks {
-		for _, r := range resourcesOf(s.Previous) {
+		for _, r := range graph.AllIn(s.Previous) {
 			if r.Type() == "AWS::SSM::Parameter" && name.Equal(r.Inputs().Get("Name")) {
 				return functionBehind(r.In, r.Inputs().Get("Value"))
 			}

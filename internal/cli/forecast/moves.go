@@ -17,7 +17,7 @@ type Move struct{ From, To graph.Resource }
 func (f *Forecast) Moves() (moves []Move) {
 	leaving := map[likeness][]graph.Resource{}
 	for _, s := range f.Stacks {
-		for _, r := range resourcesOf(s.Previous) {
+		for _, r := range graph.AllIn(s.Previous) {
 			if r.Next().Node() == nil && r.In.Nested[r.LogicalID] == nil && !s.MayExportMore {
 				key := likenessOf(r)
 				leaving[key] = append(leaving[key], r)
@@ -28,7 +28,7 @@ func (f *Forecast) Moves() (moves []Move) {
 		return nil
 	}
 	for _, s := range f.Stacks {
-		for _, r := range resourcesOf(s) {
+		for _, r := range graph.AllIn(s) {
 			if r.Previous().Node() != nil {
 				continue
 			}

@@ -69,18 +69,16 @@ func keptFor(plan *Plan, producer *model.Stack, reader deployed.Reader) *Kept {
 }
 
 func rolesNamed(ctx context.Context, s *situation, producer *model.Stack, names []string) (roles []graph.Resource, err error) {
-	for _, t := range producer.Templates {
-		for _, r := range graph.All(t) {
-			if r.Type() != "AWS::IAM::Role" {
-				continue
-			}
-			name, err := s.physicalID(ctx, r)
-			if err != nil {
-				return nil, err
-			}
-			if slices.Contains(names, name) {
-				roles = append(roles, r)
-			}
+	for _, r := range graph.AllIn(producer) {
+		if r.Type() != "AWS::IAM::Role" {
+			continue
+		}
+		name, err := s.physicalID(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(names, name) {
+			roles = append(roles, r)
 		}
 	}
 	return roles, nil

@@ -71,7 +71,7 @@ func holdSourcesOfOldPins(_ context.Context, s *situation, plan *Plan) ([]Edit, 
 // losesResource reports whether the deploy would delete a resource that an earlier pin depends on.
 func losesResource(s *situation, pinned *forecast.Export) bool {
 	return slices.ContainsFunc(s.earlierPin(pinned.Link).Resources, func(p *Pinned) bool {
-		r, found := s.inStack(&Kept{Producer: pinned.Producer.Source}, p)
+		r, found := s.inStack(pinned.Producer.Source, p)
 		return found && s.now.Comparison.Outcome(r).Leaves()
 	})
 }

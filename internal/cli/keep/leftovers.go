@@ -28,7 +28,7 @@ func retainedToRecord(ctx context.Context, s *situation, plan *Plan, stack *mode
 		return entries, nil
 	}
 	var doomed []kept.Retained
-	for _, r := range deployedResources(stack) {
+	for _, r := range graph.AllIn(stack.Previous) {
 		// What is put back can be replaced meanwhile, and our DeletionPolicy then retains that copy.
 		isSure := isRetainedByUs(r) || isEdgeVersion(plan, r)
 		if !isSure && (len(entries) == 0 || !isDeleted(s, r)) {
@@ -61,13 +61,6 @@ func retainedToRecord(ctx context.Context, s *situation, plan *Plan, stack *mode
 func isOnItsWayOut(s *situation, stack *model.Stack, entry kept.Retained) bool {
 	r := graph.Resource{In: stack.Previous.At(entry.Path), LogicalID: entry.LogicalID}
 	return r.In.Resources[kept.Marker(r.LogicalID)] == nil && !s.isInApp(stack.Source, entry.Path, entry.LogicalID)
-}
-
-func deployedResources(stack *model.Stack) (all []graph.Resource) {
-	for _, t := range stack.Previous.Templates {
-		all = append(all, graph.All(t)...)
-	}
-	return all
 }
 
 // isDeleted is false for a type that Cloud Control lacks, since nothing could tell later that it has gone.

@@ -32,16 +32,20 @@ func placeOf(consumer, producer *model.Stack) place {
 	}
 }
 
-func orderConsumers(_ context.Context, s *situation, _ *Plan) (edits []Edit, err error) {
-	for _, export := range s.now.Exports {
+func orderConsumers(_ context.Context, s *situation, _ *Plan) ([]Edit, error) {
+	return orderEdits(s.now), nil
+}
+
+func orderEdits(f *forecast.Forecast) (edits []Edit) {
+	for _, export := range f.Exports {
 		if export.After == nil || !needsOrder(export.After) && !export.IsAtRisk() {
 			continue
 		}
-		for _, consumer := range s.now.Consumers.At(export.Link) {
+		for _, consumer := range f.Consumers.At(export.Link) {
 			edits = append(edits, Edit{Stack: consumer.Source, After: export.Producer.Source})
 		}
 	}
-	return edits, nil
+	return edits
 }
 
 // needsOrder reports whether an export's consumers are ordered even while it stays the same.
@@ -54,7 +58,6 @@ func Order(app *assembly.Assembly, options Options) error {
 	if err != nil {
 		return err
 	}
-	edits, _ := orderConsumers(context.Background(), &situation{now: f}, nil)
-	_, err = apply(nil, edits, nil)
+	_, err = apply(nil, orderEdits(f), nil)
 	return err
 }

@@ -73,7 +73,7 @@ func putBackPinned(_ context.Context, s *situation, plan *Plan) (edits []Edit, e
 	for _, k := range plan.Kept {
 		r := &restorer{s: s, plan: plan, kept: k}
 		for _, pinned := range k.pinnedResources() {
-			if resource, found := s.inStack(k, pinned); found && !isGeneratedAgain(resource) {
+			if resource, found := s.inStack(k.Producer, pinned); found && !isGeneratedAgain(resource) {
 				r.restoreResource(resource)
 			}
 		}

@@ -19,7 +19,7 @@ func retainReplaced(ctx context.Context, s *situation, plan *Plan) (edits []Edit
 		// The list grows, since what is retained goes on needing what it names today.
 		for i := 0; i < len(k.pinnedResources()); i++ {
 			pinned := k.Pin.Resources[i]
-			r, found := s.inStack(k, pinned)
+			r, found := s.inStack(k.Producer, pinned)
 			if !found || pinned.Standing != Live {
 				continue
 			}

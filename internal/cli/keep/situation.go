@@ -158,8 +158,8 @@ func (s *situation) physicalID(ctx context.Context, r graph.Resource) (string, e
 }
 
 // inStack returns the deployed resource behind a pinned one, if it is still part of a stack that this deploy updates.
-func (s *situation) inStack(k *Kept, pinned *Pinned) (r graph.Resource, found bool) {
-	producer := s.stacks[k.Producer]
+func (s *situation) inStack(stack *assembly.Stack, pinned *Pinned) (r graph.Resource, found bool) {
+	producer := s.stacks[stack]
 	r = graph.Resource{In: producer.Previous.At(pinned.Path), LogicalID: pinned.LogicalID}
 	return r, r.Node() != nil && pinned.Standing != Left && s.deploys(producer)
 }

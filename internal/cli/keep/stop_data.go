@@ -22,7 +22,7 @@ func wouldOrMay(replaced compare.Difference) string {
 func stopAtReplacedData(s *situation, plan *Plan) (stops Stops) {
 	for _, k := range plan.Kept {
 		for _, pinned := range k.pinnedResources() {
-			if r, found := s.inStack(k, pinned); found && pinned.Standing == Leaving && r.HoldsData() {
+			if r, found := s.inStack(k.Producer, pinned); found && pinned.Standing == Leaving && r.HoldsData() {
 				stops = append(stops, decision(ReplacesData, r,
 					"holds data and %s be replaced. Its consumers would move to a new, empty one; the old one would be retained.", wouldOrMay(pinned.Replaced)))
 			}

@@ -21,7 +21,7 @@ func stopAtUnkeptExports(s *situation, plan *Plan) (stops Stops) {
 	}
 	for _, k := range plan.Kept {
 		for _, pinned := range k.pinnedResources() {
-			if r, found := s.inStack(k, pinned); found && r.Next().In == nil {
+			if r, found := s.inStack(k.Producer, pinned); found && r.Next().In == nil {
 				stops = append(stops, cannotKeep(k, "the template of "+r.LogicalID+" can't be read")...)
 			}
 		}
@@ -33,7 +33,7 @@ func stopAtUnkeptExports(s *situation, plan *Plan) (stops Stops) {
 func stopAtLostResources(s *situation, plan *Plan) (stops Stops) {
 	for _, k := range plan.Kept {
 		for _, pinned := range k.pinnedResources() {
-			r, found := s.inStack(k, pinned)
+			r, found := s.inStack(k.Producer, pinned)
 			if described, _ := schema.Of(pinned.Type); found && pinned.Standing == Leaving && described.DeleteThenCreate {
 				stops = append(stops, decision(DeletesFirst, r, "%s be replaced, and CloudFormation deletes this type before it creates the new one. %s would be without it until deployed. "+
 					"To avoid that, add the new resources beside the old, under new ids.", wouldOrMay(pinned.Replaced), k.heldBy()))

@@ -44,7 +44,7 @@ func clashesWithKept(s *situation, plan *Plan) []forecast.Clash {
 			}
 		}
 		for _, pinned := range k.pinnedResources() {
-			if r, found := s.inStack(k, pinned); found && pinned.Standing == Leaving {
+			if r, found := s.inStack(k.Producer, pinned); found && pinned.Standing == Leaving {
 				ours[r] = true
 			}
 		}
