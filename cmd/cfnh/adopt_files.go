@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -95,10 +94,7 @@ func (a *app) writeFolder(ctx context.Context, changes target.Changes) error {
 func (a *app) showSteps(steps []deployStep, notes []string, flags adoptFlags) error {
 	if flags.asJSON {
 		a.progress("")
-		encoder := json.NewEncoder(a.out)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(struct {
+		return display.JSON(a.out, struct {
 			Stacks []deployStep `json:"stacks"`
 			Notes  []string     `json:"notes"`
 		}{steps, append([]string{}, notes...)})

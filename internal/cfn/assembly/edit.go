@@ -56,11 +56,7 @@ func (a *Assembly) Files() []*File {
 			}
 		}
 	}
-	var files []*File
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		files = append(files, byName[name])
-	}
-	return files
+	return slices.SortedFunc(maps.Values(byName), func(a, b *File) int { return strings.Compare(a.Name, b.Name) })
 }
 
 // SetSource makes the asset publish a file of the assembly as it is.
@@ -73,7 +69,7 @@ func (a *Asset) SetSource(name string) {
 // published, under key and the bucket's prefix. It replaces an asset of the same id.
 func (s *Stack) AddAsset(id, name, key string) (*Asset, error) {
 	templateAsset := s.Assets.From(s.Template.File)
-	if templateAsset == nil || templateAsset.Entry.Get("destinations") == nil || len(templateAsset.Entry.Get("destinations").Fields) == 0 {
+	if templateAsset == nil || len(templateAsset.Entry.Get("destinations").Keys()) == 0 {
 		return nil, s.Manifest.Errorf(s.artifact, "no asset publishes the template of %s, so there is no bucket for another; the stack needs DefaultStackSynthesizer or one like it", s.Path)
 	}
 	asset := &Asset{Manifest: templateAsset.Manifest, Entry: template.NewMap()}
@@ -137,7 +133,7 @@ func (s *Stack) DeployAfter(other *Stack) bool {
 	}
 	s.Needs = append(s.Needs, other)
 	if s.artifact != nil {
-		s.artifact.Set("dependencies", template.NewList(append(s.artifact.Get("dependencies").List(), template.NewString(other.id))...))
+		s.artifact.Append("dependencies", template.NewString(other.id))
 	}
 	return true
 }

@@ -114,12 +114,8 @@ func (l *loader) isDescribed(t *Template, config *samconfig.Config) bool {
 	return true
 }
 
-func logicalIDs(root *template.Node) (ids []string) {
-	for id := range root.Get("Resources").All() {
-		ids = append(ids, id)
-	}
-	slices.Sort(ids)
-	return ids
+func logicalIDs(root *template.Node) []string {
+	return slices.Sorted(slices.Values(root.Get("Resources").Keys()))
 }
 
 func isPackaged(t *Template, config *samconfig.Config) bool {

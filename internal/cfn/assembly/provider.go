@@ -8,10 +8,8 @@ func ProviderOf(properties *template.Node) string { return ARNOf(properties.Get(
 
 // ARNOf returns X for the node GetAtt X.Arn, and "" for any other.
 func ARNOf(n *template.Node) string {
-	if function, _, _ := n.Intrinsic(); function == "Fn::GetAtt" {
-		if refs := n.References(); len(refs) == 1 && refs[0].Attribute == "Arn" {
-			return refs[0].Name
-		}
+	if read, _ := n.Attribute(); read.Attribute == "Arn" {
+		return read.Name
 	}
 	return ""
 }

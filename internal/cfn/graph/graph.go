@@ -2,6 +2,8 @@
 package graph
 
 import (
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -129,5 +131,26 @@ func walk(t *model.Template, value *template.Node, step func(r Resource, attribu
 		}
 	}
 	follow(t, value)
+	return found
+}
+
+// Prerequisites returns a resource's logical id, and then those of all that CloudFormation finishes before it starts on that one.
+func Prerequisites(all iter.Seq2[string, *template.Node], logicalID string) []string {
+	unseen := maps.Collect(all)
+	found, resources := []string{logicalID}, []*template.Node{unseen[logicalID]}
+	delete(unseen, logicalID)
+	// The lists grow while they are walked.
+	for i := 0; i < len(resources); i++ {
+		needs := resources[i].Get("DependsOn").Strings()
+		for _, ref := range resources[i].References() {
+			needs = append(needs, ref.Name)
+		}
+		for _, need := range needs {
+			if resource := unseen[need]; resource != nil {
+				found, resources = append(found, need), append(resources, resource)
+				delete(unseen, need)
+			}
+		}
+	}
 	return found
 }

@@ -80,20 +80,7 @@ func (r Resource) Inputs() *template.Node {
 
 // WaitsFor reports whether CloudFormation finishes another resource of the template before it starts on this one.
 func (r Resource) WaitsFor(other Resource) bool {
-	seen := map[string]bool{r.LogicalID: true}
-	for queue := []string{r.LogicalID}; len(queue) > 0; queue = queue[1:] {
-		node := r.In.Resources[queue[0]]
-		needs := node.Get("DependsOn").Strings()
-		for _, ref := range node.References() {
-			needs = append(needs, ref.Name)
-		}
-		for _, need := range needs {
-			if !seen[need] {
-				seen[need], queue = true, append(queue, need)
-			}
-		}
-	}
-	return seen[other.LogicalID]
+	return slices.Contains(Prerequisites(maps.All(r.In.Resources), r.LogicalID), other.LogicalID)
 }
 
 // Generators returns the SAM resources that generate this one. There are none for a resource that is written out.

@@ -34,7 +34,7 @@ func (t *Template) ForeignMacros() (names []string) {
 		}
 	}
 	for _, transform := range transforms {
-		name := cmp.Or(transform.Get("Name"), transform).Str()
+		name := transform.MacroName()
 		isPredictable := strings.HasPrefix(name, "AWS::") && name != "AWS::Include" || strings.HasSuffix(name, catalogue.MacroSuffix)
 		if !isPredictable {
 			names = append(names, name)
@@ -54,7 +54,7 @@ func (t *Template) reuseExpansion() {
 	if deployed == nil || deployed.Submitted == nil || versions.MacroStack(t.File.Root) != "" {
 		return
 	}
-	if deployed.Stack.ReadsAs(deployed.Submitted, t.File.Root) && t.keepsParametersOf(deployed) {
+	if deployed.Stack.ReadsAs(deployed.Submitted, t.File.Root) && t.KeepsParametersOf(deployed) {
 		t.Root = deployed.Root
 	}
 }

@@ -69,7 +69,7 @@ func (d *Declaration) RepointParent(number int) []template.Change {
 	inSub := func(attribute string) string { return "${" + nested + "." + attribute + "}" }
 	return t.Parent.File.Root.Replacements(func(n *template.Node) *template.Node {
 		if read, _ := n.Attribute(); read == (template.Reference{Name: nested, Attribute: from}) {
-			return template.Call("Fn::GetAtt", template.NewString(nested), template.NewString(to))
+			return template.GetAtt(nested, to)
 		}
 		if strings.Contains(n.Text, inSub(from)) {
 			return template.NewString(strings.ReplaceAll(n.Text, inSub(from), inSub(to)))

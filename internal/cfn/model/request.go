@@ -100,7 +100,7 @@ func (r *request) evaluate(s slot, n *template.Node) *template.Node {
 	}
 	if !n.Is(template.List) && IsComputedMap(n) {
 		value, err := r.template.Known().Eval(n)
-		if err == nil && (value == nil || !strings.Contains(string(value.JSON()), DynamicReference)) {
+		if err == nil && (value == nil || !strings.Contains(string(value.JSON()), template.DynamicReference)) {
 			return value
 		}
 		return r.standIn(s, n)
@@ -126,7 +126,7 @@ func (r *request) standIn(s slot, n *template.Node) *template.Node {
 		return nil
 	case mayBeLeftOut(n):
 		return nil
-	case s.into.Kind() == reflect.Slice || r.template.givesList(n):
+	case s.into.Kind() == reflect.Slice || schema.IsList(r.template.Root, n):
 		return template.NewList()
 	case s.into.Kind() == reflect.Int:
 		return template.NewString("1")
@@ -142,18 +142,4 @@ func (r *request) standIn(s slot, n *template.Node) *template.Node {
 
 func mayBeLeftOut(call *template.Node) bool {
 	return slices.ContainsFunc(call.Get("Fn::If").List(), func(branch *template.Node) bool { return branch.Get("Ref").Str() == "AWS::NoValue" })
-}
-
-// givesList reports whether a function's result is certainly a list.
-func (t *Template) givesList(call *template.Node) bool {
-	function, _, _ := call.Intrinsic()
-	switch refs := call.References(); {
-	case function == "Fn::GetAtt" && len(refs) == 1:
-		kind, _ := schema.Of(t.TypeOf(refs[0].Name))
-		return slices.Contains(kind.ListAttributes, refs[0].Attribute)
-	case function == "Ref" && len(refs) == 1:
-		return strings.Contains(t.Root.Get("Parameters", refs[0].Name, "Type").Str(), "List")
-	default:
-		return function == "Fn::Split" || function == "Fn::GetAZs" || function == "Fn::Cidr"
-	}
 }

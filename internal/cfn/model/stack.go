@@ -115,7 +115,7 @@ func (s *Stack) FromCDK() bool {
 // Changes reports whether any of the stack's templates or parameters differs from what is deployed.
 func (s *Stack) Changes() bool {
 	return s.Previous == nil || !slices.EqualFunc(s.Previous.Templates, s.Templates, func(before, after *Template) bool {
-		return after.keepsParametersOf(before) && s.Previous.ReadsAs(before.submitted(), after.submitted())
+		return after.KeepsParametersOf(before) && s.Previous.ReadsAs(before.submitted(), after.submitted())
 	})
 }
 
@@ -125,7 +125,7 @@ func (s *Stack) IsUpdated() bool { return slices.ContainsFunc(s.Templates, (*Tem
 
 func (t *Template) isUpdated() bool {
 	before := t.Stack.Previous.At(t.Path)
-	if before == nil || !t.keepsParametersOf(before) {
+	if before == nil || !t.KeepsParametersOf(before) {
 		return true
 	}
 	return slices.ContainsFunc([]string{"Resources", "Outputs", "Mappings", "Conditions", "Globals"}, func(section string) bool {
@@ -133,9 +133,10 @@ func (t *Template) isUpdated() bool {
 	})
 }
 
-func (t *Template) keepsParametersOf(before *Template) bool {
+// KeepsParametersOf reports whether each parameter that is known has the value that it is deployed with.
+func (t *Template) KeepsParametersOf(before *Template) bool {
 	for name, value := range t.Values {
-		if old, known := before.Values[name]; !known || !before.Stack.sameText(old, value) {
+		if old, known := before.Values[name]; !known || !before.Stack.ReadsAsText(old, value) {
 			return false
 		}
 	}

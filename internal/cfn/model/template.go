@@ -11,9 +11,6 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 )
 
-// DynamicReference opens a value that CloudFormation looks up during the deploy.
-const DynamicReference = "{{resolve:"
-
 // Template is one template in use: a stack's own, or a nested stack's.
 type Template struct {
 	File *assembly.Template
@@ -156,7 +153,7 @@ func (t *Template) Known() template.Scope {
 // Text returns an expression's value, if that is text and known before the deploy.
 func (t *Template) Text(n *template.Node) (text string, known bool) {
 	value, err := t.Known().Eval(n)
-	if err != nil || !value.IsScalar() || strings.Contains(value.Text, DynamicReference) {
+	if err != nil || !value.IsScalar() || strings.Contains(value.Text, template.DynamicReference) {
 		return "", false
 	}
 	return value.Text, true

@@ -29,7 +29,7 @@ func (x *expansion) spellOutShorthands(root *template.Node) {
 		case function == "Fn::GetAtt":
 			if read, literal := node.Attribute(); literal && strings.Contains(read.Attribute, ".") {
 				logicalID, attribute, _ := strings.Cut(x.spellOut(read.Name+"."+read.Attribute), ".")
-				node.Fields = getAtt(logicalID, attribute).Fields
+				node.Fields = template.GetAtt(logicalID, attribute).Fields
 			}
 		}
 	})
@@ -62,11 +62,8 @@ func (x *expansion) addUnmapped(root *template.Node) {
 	for _, read := range root.References() {
 		if !declared[read.Name] && !strings.HasPrefix(read.Name, "AWS::") {
 			declared[read.Name] = true
-			sources, logicalIDs := x.sourcesOf(read.Name), template.NewList()
-			for logicalID := range sources.All() {
-				logicalIDs.Items = append(logicalIDs.Items, template.NewString(logicalID))
-			}
-			x.add(read.Name, mapOf("Type", template.NewString(UnmappedType), "Properties", sources).Set(GeneratedBy, logicalIDs))
+			sources := x.sourcesOf(read.Name)
+			x.add(read.Name, mapOf("Type", template.NewString(UnmappedType), "Properties", sources).Set(GeneratedBy, template.NewStrings(sources.Keys()...)))
 		}
 	}
 }
@@ -78,7 +75,7 @@ func (x *expansion) sourcesOf(logicalID string) *template.Node {
 	for id, source := range x.sources.All() {
 		if strings.HasPrefix(logicalID, id) {
 			// A resource that is replaced takes along what was generated around it.
-			sources.Set(id, template.NewList(source, ref(id)))
+			sources.Set(id, template.NewList(source, template.Ref(id)))
 		}
 	}
 	if len(sources.Fields) == 0 || strings.Contains(logicalID, "Deployment") {

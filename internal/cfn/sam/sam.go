@@ -96,7 +96,7 @@ func connectedResources(connector *template.Node) *template.Node {
 	refs := template.NewList()
 	connector.Walk(func(n *template.Node) {
 		if id := n.Get("Id"); id.IsScalar() {
-			refs.Items = append(refs.Items, ref(id.Text))
+			refs.Items = append(refs.Items, template.Ref(id.Text))
 		}
 	})
 	return refs

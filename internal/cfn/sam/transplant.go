@@ -8,7 +8,8 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 )
 
-const transform = "AWS::Serverless-2016-10-31"
+// Transform is the name of SAM's macro.
+const Transform = "AWS::Serverless-2016-10-31"
 
 // Transplant makes a copy of a resource mean in another template what it meant in its own: it takes along
 // what it had from Globals. The changes are those that the other template needs for it.
@@ -21,12 +22,12 @@ func Transplant(copied, from, to *template.Node) []template.Change {
 		copied.Set("Properties", withGlobals(globals, copied)).Set("IgnoreGlobals", template.NewString("*"))
 	}
 	transforms := to.Get("Transform")
-	if slices.Contains(transforms.Strings(), transform) {
+	if slices.Contains(transforms.Strings(), Transform) {
 		return nil
 	}
 	// AWS::LanguageExtensions has to come first, and our macro last.
 	at := slices.Index(transforms.Strings(), "AWS::LanguageExtensions") + 1
-	all := slices.Insert(slices.Clone(transforms.List()), at, template.NewString(transform))
+	all := slices.Insert(slices.Clone(transforms.List()), at, template.NewString(Transform))
 	return []template.Change{{Path: []string{"Transform"}, Value: template.NewList(all...)}}
 }
 

@@ -34,14 +34,6 @@ type declared struct {
 	resource, properties *template.Node
 }
 
-func ref(logicalID string) *template.Node {
-	return template.NewMap().Set("Ref", template.NewString(logicalID))
-}
-
-func getAtt(logicalID, attribute string) *template.Node {
-	return template.Call("Fn::GetAtt", template.NewString(logicalID), template.NewString(attribute))
-}
-
 func (d *declared) rename(from, to string) {
 	value := d.properties.Get(from)
 	d.properties.Delete(from)
@@ -67,7 +59,7 @@ func hashed(resource, text, deletionPolicy *template.Node) {
 func (d *declared) role() {
 	if d.properties.Get("Role") == nil {
 		d.generate(d.id+"Role", "", "AWS::IAM::Role", set(template.NewMap(), "Path", d.properties.Get("RolePath")))
-		d.properties.Set("Role", getAtt(d.id+"Role", "Arn"))
+		d.properties.Set("Role", template.GetAtt(d.id+"Role", "Arn"))
 	}
 }
 
@@ -77,9 +69,7 @@ func (d *declared) function() {
 	if p.Get("InlineCode") != nil || p.Get("ImageUri") != nil {
 		code = mapOf("ZipFile", p.Get("InlineCode"), "ImageUri", p.Get("ImageUri"))
 	}
-	for _, key := range []string{"CodeUri", "InlineCode", "ImageUri"} {
-		p.Delete(key)
-	}
+	p.Delete("CodeUri", "InlineCode", "ImageUri")
 	// The SAM CLI packages the template's own folder for a function that names no code.
 	p.Set("Code", cmp.Or(code, template.NewString(".")))
 	d.role()
@@ -87,11 +77,11 @@ func (d *declared) function() {
 	target := d.id
 	if name := p.Get("AutoPublishAlias"); name != nil {
 		target = d.id + "Alias" + cmp.Or(strings.NewReplacer("-", "D", "_", "U").Replace(name.Str()), "<name>")
-		alias := mapOf("Name", name, "FunctionName", ref(d.id)).Set("FunctionVersion", getAtt(d.version(), "Version"))
+		alias := mapOf("Name", name, "FunctionName", template.Ref(d.id)).Set("FunctionVersion", template.GetAtt(d.version(), "Version"))
 		d.generate(target, "Alias", "AWS::Lambda::Alias", alias)
 	}
 	if config := p.Get("FunctionUrlConfig"); config != nil {
-		d.generate(d.id+"Url", "", "AWS::Lambda::Url", mapOf("TargetFunctionArn", ref(target), "Config", config))
+		d.generate(d.id+"Url", "", "AWS::Lambda::Url", mapOf("TargetFunctionArn", template.Ref(target), "Config", config))
 	}
 }
 
@@ -111,7 +101,7 @@ func OfTheFunction(properties *template.Node) *template.Node {
 func (d *declared) version() (logicalID string) {
 	p := d.properties
 	logicalID = d.id + "Version" + hashSuffix
-	version := d.generate(logicalID, "Version", "AWS::Lambda::Version", mapOf("FunctionName", ref(d.id), "Description", p.Get("VersionDescription")))
+	version := d.generate(logicalID, "Version", "AWS::Lambda::Version", mapOf("FunctionName", template.Ref(d.id), "Description", p.Get("VersionDescription")))
 	text, values := d.hashedIntoVersion()
 	policy := "Retain"
 	if p.Get("CapacityProviderConfig") != nil {
@@ -138,7 +128,7 @@ func (d *declared) hashedIntoVersion() (text, values *template.Node) {
 		text = without(OfTheFunction(p), "Code")
 		for _, layer := range p.Get("Layers").References() {
 			if properties := d.original.Get(layer.Name, "Properties"); d.publishesVersions(properties) {
-				values.Set("Layer"+layer.Name, ref(layer.Name))
+				values.Set("Layer"+layer.Name, template.Ref(layer.Name))
 			}
 		}
 	}
@@ -193,11 +183,11 @@ func (d *declared) stateMachine() {
 	d.role()
 	if name := d.properties.Get("AutoPublishAlias"); name != nil {
 		version := d.generate(d.id+"Version", "", "AWS::StepFunctions::StateMachineVersion",
-			mapOf("StateMachineArn", ref(d.id), "StateMachineRevisionId", getAtt(d.id, "StateMachineRevisionId")))
+			mapOf("StateMachineArn", template.Ref(d.id), "StateMachineRevisionId", template.GetAtt(d.id, "StateMachineRevisionId")))
 		version.Set("UpdateReplacePolicy", cmp.Or(d.resource.Get("UpdateReplacePolicy"), template.NewString("Retain")))
 		// An alias's ARN starts with its state machine's.
 		alias := d.generate(d.id+"Alias"+name.Str(), "", "AWS::StepFunctions::StateMachineAlias", template.NewMap().Set("Name", name))
-		alias.Set(ReplacedByValue, template.NewMap().Set("StateMachine", ref(d.id)))
+		alias.Set(ReplacedByValue, template.NewMap().Set("StateMachine", template.Ref(d.id)))
 	}
 }
 
@@ -222,7 +212,7 @@ func (d *declared) stage(kind, apiKey string, name *template.Node) {
 	} else if alphanumeric.MatchString(name.Str()) {
 		logicalID = d.id + name.Str() + "Stage"
 	}
-	d.generate(logicalID, "Stage", kind, mapOf(apiKey, ref(d.id), "StageName", name))
+	d.generate(logicalID, "Stage", kind, mapOf(apiKey, template.Ref(d.id), "StageName", name))
 }
 
 func (d *declared) domain(kind string) {

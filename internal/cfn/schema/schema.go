@@ -4,6 +4,7 @@ package schema
 
 import (
 	_ "embed"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -38,6 +39,9 @@ type Type struct {
 	// stateful says that cfn-lint or CDK lists the type as such.
 	stateful bool
 }
+
+// MayReplace lists the properties that replace the type, always or sometimes.
+func (t Type) MayReplace() []string { return slices.Concat(t.Replacing, t.SometimesReplacing) }
 
 // Of returns a type's description. Custom resources, and types newer than the table, have none.
 func Of(name string) (Type, bool) {

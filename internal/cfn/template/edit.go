@@ -17,10 +17,10 @@ func (n *Node) Clone() *Node {
 	return out
 }
 
-// Delete takes a key out of a map, if it is there.
-func (n *Node) Delete(key string) {
+// Delete takes keys out of a map, if they are there.
+func (n *Node) Delete(keys ...string) {
 	if n != nil {
-		n.Fields = slices.DeleteFunc(n.Fields, func(f Field) bool { return f.Key == key })
+		n.Fields = slices.DeleteFunc(n.Fields, func(f Field) bool { return slices.Contains(keys, f.Key) })
 	}
 }
 
@@ -38,6 +38,22 @@ func (n *Node) Ensure(path ...string) *Node {
 // Call returns an intrinsic function with a list of arguments.
 func Call(function string, arguments ...*Node) *Node {
 	return NewMap().Set(function, NewList(arguments...))
+}
+
+// Ref returns a reference to a parameter or a resource.
+func Ref(name string) *Node { return NewMap().Set("Ref", NewString(name)) }
+
+// GetAtt returns a reference to an attribute.
+func GetAtt(logicalID, attribute string) *Node {
+	return Call("Fn::GetAtt", NewString(logicalID), NewString(attribute))
+}
+
+// Sub returns an Fn::Sub of some text.
+func Sub(text string) *Node { return NewMap().Set("Fn::Sub", NewString(text)) }
+
+// Append adds items to the list under a key. A single value there becomes a list, as in DependsOn.
+func (n *Node) Append(key string, items ...*Node) *Node {
+	return n.Set(key, NewList(slices.Concat(n.Get(key).List(), items)...))
 }
 
 // Attribute returns what a node reads if it is a Fn::GetAtt, in either spelling.

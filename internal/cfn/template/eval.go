@@ -90,7 +90,7 @@ func (s Scope) apply(name string, argument *Node) (*Node, error) {
 		}
 	case name == "Fn::FindInMap" && (len(args) == 3 || len(args) == 4):
 		found := s.Template.Get("Mappings").lookUp(value.List()[:3])
-		if found != nil && !found.holdsFunction() {
+		if found != nil && !found.Contains(isCall) {
 			return s.Eval(found)
 		}
 		if found == nil && len(args) == 4 {
@@ -115,23 +115,13 @@ func join(separator string, list *Node) (*Node, error) {
 	return NewString(strings.Join(parts, separator)), nil
 }
 
-func (n *Node) holdsFunction() bool {
-	found := false
-	n.Walk(func(node *Node) {
-		_, _, ok := node.Intrinsic()
-		found = found || ok
-	})
-	return found
+func isCall(n *Node) bool {
+	_, _, ok := n.Intrinsic()
+	return ok
 }
 
 // Split returns the parts of text as a list.
-func Split(text, separator string) *Node {
-	list := NewList()
-	for part := range strings.SplitSeq(text, separator) {
-		list.Items = append(list.Items, NewString(part))
-	}
-	return list
-}
+func Split(text, separator string) *Node { return NewStrings(strings.Split(text, separator)...) }
 
 func (s Scope) choose(argument *Node) (*Node, error) {
 	args := argument.List()

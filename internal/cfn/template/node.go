@@ -50,6 +50,15 @@ func NewString(text string) *Node { return &Node{Kind: String, Text: text} }
 // NewList returns a list node.
 func NewList(items ...*Node) *Node { return &Node{Kind: List, Items: items} }
 
+// NewStrings returns a list of strings.
+func NewStrings(texts ...string) *Node {
+	list := NewList()
+	for _, text := range texts {
+		list.Items = append(list.Items, NewString(text))
+	}
+	return list
+}
+
 // NewMap returns an empty map node.
 func NewMap() *Node { return &Node{Kind: Map} }
 
@@ -124,6 +133,14 @@ func (n *Node) All() iter.Seq2[string, *Node] {
 	}
 }
 
+// Keys returns a map's keys, in order.
+func (n *Node) Keys() (keys []string) {
+	for key := range n.All() {
+		keys = append(keys, key)
+	}
+	return keys
+}
+
 // Set replaces a key's value in place, or appends the key. It returns the map.
 func (n *Node) Set(key string, value *Node) *Node {
 	if i := slices.IndexFunc(n.Fields, func(f Field) bool { return f.Key == key }); i >= 0 {
@@ -148,19 +165,10 @@ func (n *Node) Walk(visit func(*Node)) {
 	}
 }
 
-// Equal compares as CloudFormation does: scalars by their text, maps in any order.
-func (n *Node) Equal(other *Node) bool {
-	switch {
-	case n == nil || other == nil:
-		return n == other
-	case n.IsScalar():
-		return other.IsScalar() && n.Text == other.Text
-	}
-	byKey := func(fields []Field) []Field {
-		return slices.SortedFunc(slices.Values(fields), func(a, b Field) int { return strings.Compare(a.Key, b.Key) })
-	}
-	return n.Kind == other.Kind && slices.EqualFunc(n.Items, other.Items, (*Node).Equal) &&
-		slices.EqualFunc(byKey(n.Fields), byKey(other.Fields), func(a, b Field) bool { return a.Key == b.Key && a.Value.Equal(b.Value) })
+// Contains reports whether the node, or anything below it, matches.
+func (n *Node) Contains(matches func(*Node) bool) (found bool) {
+	n.Walk(func(node *Node) { found = found || matches(node) })
+	return found
 }
 
 // Intrinsic returns the function and argument of a node such as {"Ref": "X"}.

@@ -40,3 +40,17 @@ func (n *Node) References() []Reference {
 	})
 	return found
 }
+
+// RefersTo reports whether a node reads a parameter or a resource, or an attribute of that.
+func (n *Node) RefersTo(name string) bool {
+	return slices.ContainsFunc(n.References(), func(ref Reference) bool { return ref.Name == name })
+}
+
+// DynamicReference opens a value that CloudFormation looks up during the deploy.
+const DynamicReference = "{{resolve:"
+
+// CountDynamicReferences counts as CloudFormation's limit on a template does.
+func (n *Node) CountDynamicReferences() (count int) {
+	n.Walk(func(node *Node) { count += strings.Count(node.Text, DynamicReference) })
+	return count
+}

@@ -1,6 +1,8 @@
 package adopt
 
 import (
+	"slices"
+
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/resource/catalogue"
@@ -30,11 +32,8 @@ func Calls(a *assembly.Assembly, function string) bool {
 	})
 }
 
-func contains(a *assembly.Assembly, matches func(*template.Node) bool) (found bool) {
-	for _, s := range a.Stacks {
-		for _, t := range s.Templates() {
-			t.Root.Walk(func(n *template.Node) { found = found || matches(n) })
-		}
-	}
-	return found
+func contains(a *assembly.Assembly, matches func(*template.Node) bool) bool {
+	return slices.ContainsFunc(a.Stacks, func(s *assembly.Stack) bool {
+		return slices.ContainsFunc(s.Templates(), func(t assembly.Placed) bool { return t.Root.Contains(matches) })
+	})
 }

@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/readers"
@@ -43,8 +42,7 @@ func dynamicReferences(_ *deploy, t *model.Template) []finding {
 	if len(t.Readers) == 0 {
 		return nil
 	}
-	references := 0
-	t.File.Root.Walk(func(n *template.Node) { references += strings.Count(n.Text, model.DynamicReference) })
+	references := t.File.Root.CountDynamicReferences()
 	limit := fmt.Sprintf("%d dynamic references in a template", mostReferences)
 	subject := fmt.Sprintf("%s: %d dynamic references", t.File.Location, references)
 	switch {

@@ -10,6 +10,7 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/awsclient"
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/stacks"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/versions"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 	"github.com/cfnhandlers/cfnhandlers/internal/exports"
@@ -123,7 +124,7 @@ func (l *lookups) readProviders(ctx context.Context, d *deploy, account *deploye
 	l.providers = map[model.Link]*model.Stack{}
 	for _, s := range d.deploying {
 		for _, link := range s.Uses {
-			name, isPublisher := strings.CutSuffix(link.Name, publisherSuffix)
+			name, isPublisher := strings.CutSuffix(link.Name, versions.TokenSuffix)
 			if _, asked := l.providers[link]; asked || !isPublisher || !d.changing[s] || len(d.Comparison.After.At(link)) > 0 {
 				continue
 			}

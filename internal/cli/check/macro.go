@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"crypto/rand"
 	"fmt"
 	"slices"
@@ -16,8 +15,6 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/resource/versionmacro"
 )
 
-const samTransform = "AWS::Serverless-2016-10-31"
-
 // macroFails does the macro's own work on a copy of what it would be given.
 func macroFails(_ *deploy, t *model.Template) []finding {
 	providerStack := versions.MacroStack(t.File.Root)
@@ -27,15 +24,18 @@ func macroFails(_ *deploy, t *model.Template) []finding {
 	root, exact := t.File.Root.Clone(), true
 	call := versionmacro.Call{ProviderStack: providerStack, Nonce: rand.Text()}
 	for _, entry := range t.File.Root.Get("Transform").List() {
-		name := cmp.Or(entry.Get("Name"), entry).Str()
+		name := entry.MacroName()
 		if name == providerStack+catalogue.MacroSuffix {
-			call.HasParameters = len(cmp.Or(entry.Get("Parameters"), template.NewMap()).Fields) > 0
+			call.HasParameters = len(entry.Get("Parameters").Keys()) > 0
 			break
 		}
-		if name == samTransform {
+		if name == sam.Transform {
 			root = asSAMLeavesIt(root)
 		} else {
-			exact = dropLoops(root) == 0 && strings.HasPrefix(name, "AWS::") && exact
+			// What an earlier macro would make of a loop isn't known.
+			resources := root.Get("Resources")
+			exact = exact && strings.HasPrefix(name, "AWS::") && !resources.HasCallForKey()
+			resources.Delete(slices.DeleteFunc(resources.Keys(), func(key string) bool { return !strings.HasPrefix(key, "Fn::") })...)
 		}
 	}
 	root.Delete("Transform")
@@ -58,17 +58,7 @@ func asSAMLeavesIt(root *template.Node) *template.Node {
 		if strings.HasPrefix(resource.Get("Type").Str(), "AWS::Serverless::") {
 			resource.Set("Type", template.NewString("Generated")).Delete("Properties")
 		}
-		for _, attribute := range []string{sam.GeneratedBy, sam.ReplacedByText, sam.ReplacedByValue} {
-			resource.Delete(attribute)
-		}
+		resource.Delete(sam.GeneratedBy, sam.ReplacedByText, sam.ReplacedByValue)
 	}
 	return root
-}
-
-// dropLoops takes out the resources that an earlier macro would expand, and counts them.
-func dropLoops(root *template.Node) int {
-	resources := cmp.Or(root.Get("Resources"), template.NewMap())
-	before := len(resources.Fields)
-	resources.Fields = slices.DeleteFunc(resources.Fields, func(f template.Field) bool { return strings.HasPrefix(f.Key, "Fn::") })
-	return before - len(resources.Fields)
 }

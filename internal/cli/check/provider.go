@@ -5,11 +5,11 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/versions"
 )
 
 const (
-	// publisherSuffix follows the provider stack's name in the export of the version publisher's token.
-	publisherSuffix = "-VersionPublisher"
 	// functionNames is the provider stack's parameter that lists the functions which that may publish.
 	functionNames       = "FunctionNames"
 	longestFunctionName = 64
@@ -18,7 +18,7 @@ const (
 func functionNotAllowed(d *deploy, v version) []finding {
 	t := v.template
 	token, imported := t.ImportOf(t.Chosen(v.properties().Get("ServiceToken")))
-	if !imported || !strings.HasSuffix(token.Name, publisherSuffix) || !d.changing[t.Stack] {
+	if !imported || !strings.HasSuffix(token.Name, versions.TokenSuffix) || !d.changing[t.Stack] {
 		return nil
 	}
 	provider := d.providers[token]

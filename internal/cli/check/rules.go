@@ -2,6 +2,7 @@ package check
 
 import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/versions"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 	"github.com/cfnhandlers/cfnhandlers/internal/resource/catalogue"
@@ -35,7 +36,7 @@ var Rules = []Rule{
 	{"macro-fails", report.Problem, "Our macro would refuse the template: its order, its size or an ambiguous version.", eachTemplate(macroFails)},
 	{"trigger-missing", report.Problem, "A `Custom::LambdaVersion` has no `Trigger`.", eachVersion(catalogue.LambdaVersionType, triggerMissing)},
 	{"function-not-allowed", report.Problem, "A version's function is outside the provider stack's `FunctionNames`.", eachVersion(catalogue.LambdaVersionType, functionNotAllowed)},
-	{"version-exists", report.Unsure, "A new native version's function is unchanged, which Lambda refuses.", eachVersion(nativeVersionType, versionExists)},
+	{"version-exists", report.Unsure, "A new native version's function is unchanged, which Lambda refuses.", eachVersion(versions.NativeType, versionExists)},
 	{"computed-name", report.Unsure, "An export whose name only the deploy knows may change.", eachExport(computedName)},
 	{"unreadable-part", report.Unsure, "A changing stack has a condition, macro or nested template that can't be read.", eachStack(unreadablePart)},
 	{"stack-busy", report.Unsure, "A stack is in mid-operation, or has failed.", eachStack(stackBusy)},
@@ -47,7 +48,7 @@ var Rules = []Rule{
 	{"edge-replicas", report.Warning, "An edge function, or its stack, can't be deleted yet.", edgeReplicas},
 	{"replacing-expression", report.Warning, "An import is respelt in a property that replaces its resource.", eachTemplate(replacingExpression)},
 	{"adoption-lost", report.Warning, "A stack would go back to CDK's own handlers.", eachTemplate(adoptionLost)},
-	{"native-version", report.Warning, "A parameter changes a function, and its native version stays.", eachVersion(nativeVersionType, nativeVersion)},
+	{"native-version", report.Warning, "A parameter changes a function, and its native version stays.", eachVersion(versions.NativeType, nativeVersion)},
 	{"version-trigger", report.Warning, "A `Trigger` misses its function's code or inputs. A constant pins on purpose.", eachVersion(catalogue.LambdaVersionType, versionTrigger)},
 	{"duplicate-key", report.Warning, "A template gives a key twice. The last counts.", eachTemplate(duplicateKey)},
 	{"unpackaged-code", report.Note, "A stack is unchanged but for local code, which can't be seen.", eachStack(unpackagedCode)},

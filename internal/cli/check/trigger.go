@@ -25,8 +25,6 @@ type version struct {
 	logicalID, function string
 }
 
-const nativeVersionType = "AWS::Lambda::Version"
-
 // eachVersion applies a rule to the versions of one type.
 func eachVersion(resourceType string, rule func(*deploy, version) []finding) func(*deploy) []finding {
 	return eachTemplate(func(d *deploy, t *model.Template) (found []finding) {
@@ -42,9 +40,7 @@ func eachVersion(resourceType string, rule func(*deploy, version) []finding) fun
 // capturedProperties returns the properties that a version captures of a function.
 func capturedProperties(t *model.Template, function string) *template.Node {
 	properties := sam.OfTheFunction(t.Resources[function].Get("Properties"))
-	for _, key := range notCaptured {
-		properties.Delete(key)
-	}
+	properties.Delete(notCaptured...)
 	return properties
 }
 
@@ -193,10 +189,7 @@ func functionChange(d *deploy, v version) compare.Difference {
 }
 
 func compareFunction(d *deploy, v version, old *model.Template) compare.Result {
-	var keys []string
-	for _, f := range slices.Concat(capturedProperties(old, v.function).Fields, capturedProperties(v.template, v.function).Fields) {
-		keys = append(keys, f.Key)
-	}
+	keys := slices.Concat(capturedProperties(old, v.function).Keys(), capturedProperties(v.template, v.function).Keys())
 	return d.Comparison.Templates(old, v.template).Properties(v.function, keys...)
 }
 
@@ -209,7 +202,7 @@ func nativeVersion(d *deploy, v version) []finding {
 	}
 	var changed []string
 	for _, ref := range capturedProperties(v.template, v.function).References() {
-		read := template.NewMap().Set("Ref", template.NewString(ref.Name))
+		read := template.Ref(ref.Name)
 		if old.Declares(ref.Name) && v.template.Declares(ref.Name) && comparison.Values(read, read).Difference != compare.Same {
 			changed = append(changed, ref.Name)
 		}
@@ -225,7 +218,7 @@ func nativeVersion(d *deploy, v version) []finding {
 func (v version) isSuperseded(old *model.Template) bool {
 	for logicalID := range v.template.Resources {
 		kind := v.template.TypeOf(logicalID)
-		publishes := kind == catalogue.LambdaVersionType || kind == nativeVersionType && old.Resources[logicalID] == nil
+		publishes := kind == catalogue.LambdaVersionType || kind == versions.NativeType && old.Resources[logicalID] == nil
 		if publishes && versions.FunctionOf(v.template.Root, logicalID) == v.function {
 			return true
 		}
@@ -247,7 +240,7 @@ func versionExists(d *deploy, v version) []finding {
 	}
 	// A deployed version that stays may be pinned to older content. One that gives way is taken to have the present one.
 	succeeds := slices.ContainsFunc(graph.All(old), func(r graph.Resource) bool {
-		return r.Type() == nativeVersionType && versions.FunctionOf(old.Root, r.LogicalID) == v.function && d.Comparison.Outcome(r).Leaves()
+		return r.Type() == versions.NativeType && versions.FunctionOf(old.Root, r.LogicalID) == v.function && d.Comparison.Outcome(r).Leaves()
 	})
 	if change := compareFunction(d, v, old); !succeeds || change.Difference != compare.Same || len(change.Unseen) > 0 {
 		return nil

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/schema"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
@@ -111,7 +110,7 @@ func nameOf(r graph.Resource) (name physicalName, named bool) {
 	}
 	spelt, err := r.In.Symbolic(expression, nil)
 	home := r.In.Stack.Ref
-	name = physicalName{resourceType: r.Type(), region: home.Region, account: home.Account, text: model.Flatten(string(spelt.Value.JSON()))}
+	name = physicalName{resourceType: r.Type(), region: home.Region, account: home.Account, text: template.Flatten(string(spelt.Value.JSON()))}
 	if len(spelt.References) > 0 {
 		name.within = home.Name + r.In.Path
 	}

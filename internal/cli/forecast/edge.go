@@ -51,7 +51,7 @@ func (f *Forecast) edgeFunctionsOf(distribution graph.Resource, version graph.In
 		if r.Type() == EdgeReaderType {
 			name := r.Inputs().Get("ParameterName")
 			add(f.functionInParameter(name), name.Str(), r.Next().Node() == nil)
-		} else if function := functionBehind(r.In, template.NewMap().Set("Ref", template.NewString(r.LogicalID))); function.In != nil {
+		} else if function := functionBehind(r.In, template.Ref(r.LogicalID)); function.In != nil {
 			add(function, "", false)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 	"github.com/cfnhandlers/cfnhandlers/internal/exports"
@@ -181,7 +180,7 @@ func (f *Forecast) decideFate(e *Export) {
 func (e *Export) compareWithPresent(value string) {
 	sameInTemplates := e.Change.Difference == compare.Same && len(e.Change.Unseen) == 0
 	e.Change.Difference = compare.Different
-	if value == e.Value || e.Stored == nil && e.Before.Stack().ReadsAs(template.NewString(e.Value), template.NewString(value)) {
+	if value == e.Value || e.Stored == nil && e.Before.Stack().ReadsAsText(e.Value, value) {
 		e.Change.Difference = compare.Same
 	}
 	e.Drifted = sameInTemplates && e.Change.Difference != compare.Same

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 )
 
@@ -56,5 +55,5 @@ func likenessOf(r graph.Resource) likeness {
 			n.Kind = template.String
 		}
 	})
-	return likeness{r.Type(), r.In.Stack.Ref.Region, r.In.Stack.Ref.Account, model.Flatten(string(properties.JSON()))}
+	return likeness{r.Type(), r.In.Stack.Ref.Region, r.In.Stack.Ref.Account, template.Flatten(string(properties.JSON()))}
 }

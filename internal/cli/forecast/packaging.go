@@ -36,7 +36,7 @@ func Changes(s *model.Stack) bool {
 
 func isPackagedFrom(deployed, source *model.Template) bool {
 	for name, value := range source.Values {
-		if old, known := deployed.Values[name]; !known || !deployed.Stack.ReadsAs(template.NewString(old), template.NewString(value)) {
+		if old, known := deployed.Values[name]; !known || !deployed.Stack.ReadsAsText(old, value) {
 			return false
 		}
 	}

@@ -27,7 +27,7 @@ func (f *Forecast) RespeltImports(t *model.Template) (found []Respelt) {
 			continue
 		}
 		described, _ := schema.Of(t.TypeOf(logicalID))
-		for _, property := range slices.Concat(described.Replacing, described.SometimesReplacing) {
+		for _, property := range described.MayReplace() {
 			path := strings.Split("Properties."+property, ".")
 			before, after := old.Resources[logicalID].Get(path...), resource.Get(path...)
 			if before == nil || after == nil || old.Stack.ReadsAs(before, after) {

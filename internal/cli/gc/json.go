@@ -1,9 +1,10 @@
 package gc
 
 import (
-	"encoding/json"
 	"io"
 	"time"
+
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/display"
 )
 
 type planJSON struct {
@@ -62,8 +63,5 @@ func (p Plan) JSON(out io.Writer) error {
 	for _, err := range p.Unread {
 		doc.Unread = append(doc.Unread, err.Error())
 	}
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(doc)
+	return display.JSON(out, doc)
 }

@@ -77,7 +77,7 @@ func (r *restorer) keepAttachment(h host, a graph.Attachment) bool {
 	target := next.Get("Properties", a.Property)
 	isSpeltOut := slices.Contains(a.Node().Get("Properties", a.Property).Strings(), h.physicalID)
 	switch {
-	case h.standing == Live && refersTo(target, h.LogicalID):
+	case h.standing == Live && target.RefersTo(h.LogicalID):
 		return true
 	case a.Style == schema.Emptier && isSpeltOut && h.standing != Leaving:
 		return true // an earlier deploy has made it harmless
@@ -98,10 +98,6 @@ func (r *restorer) keepAttachment(h host, a graph.Attachment) bool {
 		r.kept.Pin.addResource(a.Resource)
 	}
 	return r.kept.Pin != nil
-}
-
-func refersTo(expression *template.Node, logicalID string) bool {
-	return slices.ContainsFunc(expression.References(), func(ref template.Reference) bool { return ref.Name == logicalID })
 }
 
 // leaveWith gives an attachment its deployed text, with the old resource spelt out so that it doesn't follow the new one.
@@ -184,5 +180,5 @@ func (h host) speltOutIn(text *template.Node) (copied *template.Node, complete b
 			}
 		}
 	})
-	return copied, copied != nil && !refersTo(copied, h.LogicalID)
+	return copied, copied != nil && !copied.RefersTo(h.LogicalID)
 }

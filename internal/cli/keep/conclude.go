@@ -8,6 +8,7 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/readers"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 	"github.com/cfnhandlers/cfnhandlers/internal/exports"
 )
@@ -39,7 +40,7 @@ func conclude(s *situation, plan *Plan) {
 func isPinnedTo(plan *Plan, entry kept.Retained) bool {
 	return slices.ContainsFunc(plan.Kept, func(k *Kept) bool {
 		return slices.ContainsFunc(k.pinnedResources(), func(r *Pinned) bool {
-			return r.Type == entry.Type && model.Flatten(r.PhysicalID) == model.Flatten(string(entry.PhysicalID))
+			return r.Type == entry.Type && template.Flatten(r.PhysicalID) == template.Flatten(string(entry.PhysicalID))
 		})
 	})
 }

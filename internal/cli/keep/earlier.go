@@ -9,6 +9,7 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
 )
 
@@ -66,7 +67,7 @@ func (s *situation) readPin(ctx context.Context, producer *model.Stack, stored *
 			if err != nil {
 				return nil, err
 			}
-			if model.Flatten(id) == r.PhysicalID {
+			if template.Flatten(id) == r.PhysicalID {
 				pinned.PhysicalID = ""
 			}
 		}

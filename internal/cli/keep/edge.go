@@ -7,6 +7,7 @@ import (
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/versions"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
@@ -89,14 +90,14 @@ func (u edgeUse) latestVersion() graph.Resource {
 // nativeVersions returns those that the reader may have read.
 func (u edgeUse) nativeVersions() []graph.Resource {
 	switch {
-	case u.token.Type() != nativeVersionType:
+	case u.token.Type() != versions.NativeType:
 		return nil
 	case u.latestVersion() == u.token:
 		return []graph.Resource{u.token}
 	}
 	// The reader is behind. If it was rolled back, it read the parameter again, and has a later version than its token says.
 	return slices.DeleteFunc(graph.All(u.token.In), func(r graph.Resource) bool {
-		return r.Type() != nativeVersionType || !r.Inputs().Get("FunctionName").Equal(u.token.Inputs().Get("FunctionName"))
+		return r.Type() != versions.NativeType || !r.Inputs().Get("FunctionName").Equal(u.token.Inputs().Get("FunctionName"))
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/sam"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
@@ -60,7 +59,7 @@ func keepHashed(ctx context.Context, s *situation, plan *Plan, k *Kept, pinned *
 
 func digestOf(hashed graph.Resource) string {
 	spelt, _ := hashed.In.Symbolic(hashed.Node(), nil)
-	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(model.Flatten(string(spelt.Value.JSON())))))
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(template.Flatten(string(spelt.Value.JSON())))))
 }
 
 // isGeneratedAgain reports whether the app has gone back to the content of a hashed resource that was put back.

@@ -7,6 +7,7 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/versions"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/sam"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/schema"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
@@ -72,5 +73,5 @@ func isDeleted(s *situation, r graph.Resource) bool {
 // isEdgeVersion is true for a version that is put back in the one region from which
 // Lambda@Edge takes its functions. Its replicas may still be there when it is removed.
 func isEdgeVersion(plan *Plan, r graph.Resource) bool {
-	return r.Type() == nativeVersionType && r.In.Stack.Ref.Region == "us-east-1" && plan.hasRestored(r) && !compare.Retains(r.Node().Get("DeletionPolicy"))
+	return r.Type() == versions.NativeType && r.In.Stack.Ref.Region == "us-east-1" && plan.hasRestored(r) && !compare.Retains(r.Node().Get("DeletionPolicy"))
 }

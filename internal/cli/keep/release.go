@@ -34,7 +34,7 @@ func markReleases(_ context.Context, s *situation, plan *Plan) (edits []Edit, er
 }
 
 func markRelease(t *model.Template, exportName string) []Edit {
-	if !t.File.InAssembly() || entries(t.File.Root, "Outputs") >= maxOutputs {
+	if !t.File.InAssembly() || len(t.File.Root.Get("Outputs").Keys()) >= maxOutputs {
 		return nil
 	}
 	return editsOf(t, template.Change{Path: []string{"Outputs", kept.ReleaseOutput, "Value"}, Value: template.NewString(exportName)})

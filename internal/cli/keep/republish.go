@@ -22,7 +22,7 @@ func letVersionsPublish(_ context.Context, s *situation, _ *Plan) (edits []Edit,
 	for _, stack := range s.deployedAndDeploying() {
 		for _, t := range stack.Templates {
 			for _, version := range graph.All(t) {
-				if version.Type() != nativeVersionType || !sam.IsHashed(version.Node()) || !isOnlyRespelt(s, version) {
+				if version.Type() != versions.NativeType || !sam.IsHashed(version.Node()) || !isOnlyRespelt(s, version) {
 					continue
 				}
 				// A version that a rolled back deploy has left has that deploy's mark.

@@ -1,6 +1,8 @@
 package keep
 
 import (
+	"strings"
+
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/sam"
@@ -149,7 +151,7 @@ func (r *restorer) copyResource(resource graph.Resource, declared *template.Node
 		declared.Delete("Condition")
 	}
 	// Only CDK's own listings read the construct path, so it is no reason to stop.
-	if model.MayBeFlattened(declared.Get("Metadata", "aws:cdk:path")) {
+	if strings.Contains(declared.Get("Metadata", "aws:cdk:path").Str(), "?") {
 		declared.Get("Metadata").Delete("aws:cdk:path")
 	}
 	dropOurRetain(resource.LogicalID, declared)

@@ -6,12 +6,11 @@ import (
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/versions"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/sam"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 )
-
-const nativeVersionType = "AWS::Lambda::Version"
 
 // retainReplaced keeps CloudFormation from deleting what a pinned value depends on when it replaces that.
 func retainReplaced(ctx context.Context, s *situation, plan *Plan) (edits []Edit, err error) {
@@ -49,7 +48,7 @@ func retainReplaced(ctx context.Context, s *situation, plan *Plan) (edits []Edit
 func retainPinned(ctx context.Context, s *situation, plan *Plan, k *Kept, pinned *Pinned, outcome compare.Outcome) ([]Edit, error) {
 	id, edits, err := retain(ctx, s, plan, k, outcome.Resource)
 	pinned.PhysicalID, pinned.Standing, pinned.Replaced = id, Leaving, outcome.Replaced
-	if err != nil || outcome.Type() != nativeVersionType {
+	if err != nil || outcome.Type() != versions.NativeType {
 		return edits, err
 	}
 	staying, err := stayWithFunction(ctx, s, plan, outcome.Resource)

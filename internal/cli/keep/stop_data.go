@@ -68,7 +68,7 @@ func stopAtConsumersData(s *situation, plan *Plan) (stops Stops) {
 
 func replacingProperties(r graph.Resource) (values []*template.Node) {
 	described, _ := schema.Of(r.Type())
-	for _, path := range slices.Concat(described.Replacing, described.SometimesReplacing) {
+	for _, path := range described.MayReplace() {
 		property, _, _ := strings.Cut(path, ".")
 		if value := r.Inputs().Get(property); value != nil {
 			values = append(values, value)

@@ -1,13 +1,11 @@
 package keep
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/display"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 )
@@ -40,10 +38,6 @@ const (
 	maxBytes     = 1_000_000
 )
 
-func entries(root *template.Node, section string) int {
-	return len(cmp.Or(root.Get(section), template.NewMap()).Fields)
-}
-
 // stopAtLimits is for a template that what is kept takes past a limit.
 func stopAtLimits(s *situation, plan *Plan) (stops Stops) {
 	measured := map[*assembly.Template]bool{}
@@ -56,7 +50,7 @@ func stopAtLimits(s *situation, plan *Plan) (stops Stops) {
 		for _, limit := range []struct {
 			unit      string
 			has, most int
-		}{{"outputs", entries(file.Root, "Outputs"), maxOutputs}, {"resources", entries(file.Root, "Resources"), maxResources}, {"bytes", len(file.Bytes()), maxBytes}} {
+		}{{"outputs", len(file.Root.Get("Outputs").Keys()), maxOutputs}, {"resources", len(file.Root.Get("Resources").Keys()), maxResources}, {"bytes", len(file.Bytes()), maxBytes}} {
 			if limit.has > limit.most {
 				stops = append(stops, Stop{Reason: OverLimit, Text: fmt.Sprintf(
 					"With what is kept, %s%s would have %d %s, and CloudFormation's limit is %d. Change fewer references in one deploy, or move part of the stack to another first.",

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/display"
 )
@@ -23,7 +22,7 @@ func recoverTexts(copied *template.Node, subject string, originals []string) (lo
 		if !strings.Contains(text, "?") {
 			return text
 		}
-		matches := slices.DeleteFunc(slices.Clone(originals), func(o string) bool { return model.Flatten(o) != model.Flatten(text) })
+		matches := slices.DeleteFunc(slices.Clone(originals), func(o string) bool { return template.Flatten(o) != template.Flatten(text) })
 		if matches = slices.Compact(matches); len(matches) != 1 {
 			lost = append(lost, lostText{subject, strings.Join(path, "."), text})
 			return text

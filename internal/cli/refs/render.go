@@ -2,7 +2,6 @@ package refs
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -147,10 +146,7 @@ func (l Listing) JSON(out io.Writer, values bool) error {
 			list[i].Value = ""
 		}
 	}
-	enc := json.NewEncoder(out)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	return enc.Encode(list)
+	return display.JSON(out, list)
 }
 
 func (r Ref) json() exportJSON {

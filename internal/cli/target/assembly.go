@@ -47,7 +47,7 @@ func (a *Assembly) AddCode(s *assembly.Stack, id string, zip []byte) (*template.
 	destination := asset.Entry.Get("destinations").Fields[0].Value
 	bucket := template.NewString(destination.Get("bucketName").Str())
 	if strings.Contains(bucket.Text, "${") {
-		bucket = template.NewMap().Set("Fn::Sub", bucket)
+		bucket = template.Sub(bucket.Text)
 	}
 	return template.NewMap().Set("S3Bucket", bucket).Set("S3Key", template.NewString(destination.Get("objectKey").Str())), nil
 }

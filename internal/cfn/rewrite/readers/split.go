@@ -82,7 +82,7 @@ func (c Consumer) Split(logicalID string) (moved int) {
 	c.Root.Walk(func(n *template.Node) {
 		old, _ := n.Attribute()
 		if use, ok := newUses[old]; ok {
-			n.Fields = template.Call("Fn::GetAtt", template.NewString(use.Name), template.NewString(use.Attribute)).Fields
+			n.Fields = template.GetAtt(use.Name, use.Attribute).Fields
 		}
 	})
 	c.limitDynamicReferences(reader)
@@ -146,15 +146,13 @@ func (c Consumer) addToPart(logicalID string, i Import) template.Reference {
 func emptyCopy(reader *template.Node) *template.Node {
 	part := reader.Clone()
 	part.Delete("Metadata") // CDK's tools expect a construct path to lead to one resource
-	part.Get("Properties", catalogue.ReaderProps).Delete(catalogue.Imports)
-	part.Get("Properties", catalogue.ReaderProps).Delete(catalogue.Attributes)
+	part.Get("Properties", catalogue.ReaderProps).Delete(catalogue.Imports, catalogue.Attributes)
 	return part
 }
 
 // limitDynamicReferences has the reader fetch what CloudFormation may not resolve for it. No use moves.
 func (c Consumer) limitDynamicReferences(reader *template.Node) {
-	count := 0
-	c.Root.Walk(func(n *template.Node) { count += strings.Count(n.Text, "{{resolve:") })
+	count := c.Root.CountDynamicReferences()
 	for _, i := range slices.Backward(Imports(reader)) {
 		if count > MaxDynamicReferences && reader.Get("Properties", catalogue.ReaderProps, catalogue.Imports, i.Key).Str() == "{{resolve:ssm:"+i.Name+"}}" {
 			Fetch(reader, i)
@@ -203,7 +201,7 @@ func mayReplaceResource(resourceType, property string) bool {
 	if !known || resourceType == "AWS::CloudFormation::Stack" {
 		return true
 	}
-	return slices.ContainsFunc(slices.Concat(described.Replacing, described.SometimesReplacing), func(path string) bool {
+	return slices.ContainsFunc(described.MayReplace(), func(path string) bool {
 		return path == property || strings.HasPrefix(path, property+".")
 	})
 }

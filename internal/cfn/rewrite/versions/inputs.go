@@ -110,7 +110,7 @@ func (c *collector) collectSubstitution(text *template.Node, variables []*templa
 		if ref.Attribute == "" {
 			c.collectRef(ref.Name)
 		} else {
-			c.collect(template.Call("Fn::GetAtt", template.NewString(ref.Name), template.NewString(ref.Attribute)))
+			c.collect(template.GetAtt(ref.Name, ref.Attribute))
 		}
 	}
 }
@@ -125,7 +125,7 @@ func (c *collector) collectRef(name string) {
 	case slices.Contains(c.hiddenParameters, name), IsDynamic(parameter.Get("Default").Str()):
 		c.hide("the parameter " + name + ", which holds a secret or a dynamic reference")
 	default:
-		c.show(template.NewMap().Set("Ref", template.NewString(name)))
+		c.show(template.Ref(name))
 	}
 }
 
@@ -198,4 +198,4 @@ func (c *collector) hide(descriptions ...string) {
 }
 
 // IsDynamic reports whether text has a dynamic reference, or the start of one that Fn::Join completes.
-func IsDynamic(text string) bool { return strings.Contains(text, "{{resolve:") }
+func IsDynamic(text string) bool { return strings.Contains(text, template.DynamicReference) }

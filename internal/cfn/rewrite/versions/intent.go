@@ -75,7 +75,7 @@ func isAutoPublished(resources *template.Node, id, function string) bool {
 	})
 	return slices.ContainsFunc(resources.Fields, func(alias template.Field) bool {
 		name, ok := strings.CutPrefix(alias.Key, function+"Alias")
-		if !ok || !uses(alias.Value.Get("Properties", "FunctionVersion"), id) {
+		if !ok || !alias.Value.Get("Properties", "FunctionVersion").RefersTo(id) {
 			return false
 		}
 		namedBySAM := name == strings.NewReplacer("-", "D", "_", "U").Replace(alias.Value.Get("Properties", "Name").Str())
@@ -102,7 +102,7 @@ func HasGeneratedRetain(resource *template.Node) bool {
 // Unmark takes "stay" off each native version, so that CloudFormation sees no change to a resource that can't be updated.
 func Unmark(root *template.Node) {
 	for _, resource := range root.Get("Resources").All() {
-		if stated, _ := statedIntent(resource); stated != stay || resource.Get("Type").Str() != nativeType {
+		if stated, _ := statedIntent(resource); stated != stay || resource.Get("Type").Str() != NativeType {
 			continue
 		}
 		metadata := resource.Get("Metadata")

@@ -53,10 +53,10 @@ func whyNative(root *template.Node, v *Version, options Options) string {
 	}
 	for id, resource := range resources.All() {
 		kind := resource.Get("Type").Str()
-		if uses(resource.Get("Properties", "ServiceToken"), v.FormerID) {
+		if resource.Get("Properties", "ServiceToken").RefersTo(v.FormerID) {
 			return "it is the ServiceToken of " + id + ", which CloudFormation never lets change"
 		}
-		if needsDeployment(resources, kind) && uses(resource, v.FormerID) {
+		if needsDeployment(resources, kind) && resource.RefersTo(v.FormerID) {
 			return id + " names it, and its API would go on calling the old version until it is deployed anew; point the API at an alias"
 		}
 	}
@@ -65,14 +65,7 @@ func whyNative(root *template.Node, v *Version, options Options) string {
 
 // awaitsTransform reports whether Fn::ForEach or Fn::Transform has yet to write resources or outputs.
 func awaitsTransform(root *template.Node) bool {
-	for _, section := range []string{"Resources", "Outputs"} {
-		for key := range root.Get(section).All() {
-			if strings.HasPrefix(key, "Fn::") {
-				return true
-			}
-		}
-	}
-	return false
+	return root.Get("Resources").HasCallForKey() || root.Get("Outputs").HasCallForKey()
 }
 
 // needsDeployment reports whether a change to a resource of this type takes effect

@@ -34,7 +34,7 @@ func warnOfOwnPruning(root *template.Node, versionID string) []string {
 // An output counts even without an Export, since Fn::GetStackOutput and a parent stack can read it.
 func exporterOf(root *template.Node, versionID string) string {
 	for key, output := range root.Get("Outputs").All() {
-		if uses(output, versionID) {
+		if output.RefersTo(versionID) {
 			return "the output " + key
 		}
 	}
@@ -42,7 +42,7 @@ func exporterOf(root *template.Node, versionID string) string {
 		kind := resource.Get("Type").Str()
 		// The Trigger of another version only repeats what its function reads.
 		custom := strings.HasPrefix(kind, "Custom::") && kind != catalogue.LambdaVersionType
-		if (custom || kind == "AWS::SSM::Parameter" || strings.HasPrefix(kind, "AWS::CloudFormation::")) && uses(resource, versionID) {
+		if (custom || kind == "AWS::SSM::Parameter" || strings.HasPrefix(kind, "AWS::CloudFormation::")) && resource.RefersTo(versionID) {
 			return id
 		}
 	}

@@ -14,7 +14,7 @@ func survey(root *template.Node, options Options) []*Version {
 	resources := root.Get("Resources")
 	for id, resource := range resources.All() {
 		kind := resource.Get("Type").Str()
-		if kind != nativeType && kind != catalogue.LambdaVersionType {
+		if kind != NativeType && kind != catalogue.LambdaVersionType {
 			continue
 		}
 		v := &Version{LogicalID: id, FormerID: id, Function: FunctionOf(root, id)}
@@ -24,7 +24,7 @@ func survey(root *template.Node, options Options) []*Version {
 			v.Outcome = Converted
 		case !understood:
 			v.decide(Refused, "The Metadata of %s must be %s or %s.", id, follow.line(), stay.line())
-		case kind != nativeType:
+		case kind != NativeType:
 			surveyHandWritten(root, v)
 		case hasConverted(resources, v.Function) && intentOf(resources, id, v.Function) == follow:
 			continue // --keep-used has put it back for a stack that still uses it
@@ -90,7 +90,7 @@ func isConstant(root, trigger *template.Node) bool {
 // siblingsOf returns the ids of the function's other native versions.
 func siblingsOf(root *template.Node, v *Version) (ids []string) {
 	for id, resource := range root.Get("Resources").All() {
-		if resource.Get("Type").Str() == nativeType && id != v.FormerID && FunctionOf(root, id) == v.Function {
+		if resource.Get("Type").Str() == NativeType && id != v.FormerID && FunctionOf(root, id) == v.Function {
 			ids = append(ids, id)
 		}
 	}
@@ -104,9 +104,9 @@ func publishAfterSiblings(root *template.Node, v *Version) {
 	for _, id := range siblingsOf(root, v) {
 		sibling, needs := root.Get("Resources", id), resource.Get("DependsOn")
 		exists := sibling.Get("Condition") == nil || sibling.Get("Condition").Equal(resource.Get("Condition"))
-		mayWaitForOurs := sibling.Get("DependsOn") != nil || uses(sibling, v.FormerID)
+		mayWaitForOurs := sibling.Get("DependsOn") != nil || sibling.RefersTo(v.FormerID)
 		if exists && !mayWaitForOurs && !slices.Contains(needs.Strings(), id) {
-			resource.Set("DependsOn", template.NewList(append(needs.List(), template.NewString(id))...))
+			resource.Append("DependsOn", template.NewString(id))
 		}
 	}
 }

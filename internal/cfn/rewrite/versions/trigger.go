@@ -44,8 +44,8 @@ func writeTrigger(root *template.Node, v *Version, options Options) {
 
 	// A version that only spells out its function's name could be published before the function is updated.
 	dependsOn := resource.Get("DependsOn")
-	if !uses(properties, v.Function) && !slices.Contains(dependsOn.Strings(), v.Function) {
-		resource.Set("DependsOn", template.NewList(append(dependsOn.List(), template.NewString(v.Function))...))
+	if !properties.RefersTo(v.Function) && !slices.Contains(dependsOn.Strings(), v.Function) {
+		resource.Append("DependsOn", template.NewString(v.Function))
 	}
 }
 

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	nativeType   = "AWS::Lambda::Version"
+	// NativeType is CloudFormation's own resource for a version.
+	NativeType   = "AWS::Lambda::Version"
 	functionType = "AWS::Lambda::Function"
 )
 
@@ -114,7 +115,7 @@ func soleReference(n *template.Node) (template.Reference, bool) {
 
 func convert(root *template.Node, v *Version, options Options) {
 	resource := root.Get("Resources", v.FormerID)
-	if resource.Get("Type").Str() == nativeType {
+	if resource.Get("Type").Str() == NativeType {
 		function := root.Get("Resources", v.Function, "Properties")
 		function.Set("Description", WithMark(function.Get("Description"), DescriptionMark))
 		markGeneratedRetain(root.Get("Resources"), v)
@@ -131,8 +132,4 @@ func convert(root *template.Node, v *Version, options Options) {
 	if options.KeepVersions > 0 {
 		setKeepVersions(root, v, options.KeepVersions)
 	}
-}
-
-func uses(n *template.Node, logicalID string) bool {
-	return slices.ContainsFunc(n.References(), func(ref template.Reference) bool { return ref.Name == logicalID })
 }

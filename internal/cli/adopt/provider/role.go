@@ -15,9 +15,9 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/resource/catalogue"
 )
 
-// policyName is that of our entry in a role's Policies. A separate
+// PolicyName is that of our entry in a role's Policies. A separate
 // AWS::IAM::Policy could be deleted before the last Delete arrives.
-const policyName = "cfnhandlers"
+const PolicyName = "cfnhandlers"
 
 var (
 	parameterActions = []string{"ssm:GetParameters", "ssm:ListTagsForResource", "ssm:AddTagsToResource", "ssm:RemoveTagsFromResource", "ssm:DeleteParameters"}
@@ -43,32 +43,35 @@ func (p *provider) widenRole() error {
 	if !properties.Is(template.Map) || policies != nil && !policies.Is(template.List) {
 		return p.in.Errorf(role, "the Policies of the role of %s must be a plain list, for ours to be added", p.logicalID)
 	}
-	sub := func(arn string) *template.Node { return template.NewMap().Set("Fn::Sub", template.NewString(arn)) }
-	ours := template.NewMap().Set("PolicyName", template.NewString(policyName)).Set("PolicyDocument", p.policy(sub))
-	others := slices.DeleteFunc(policies.List(), func(policy *template.Node) bool { return policy.Get("PolicyName").Str() == policyName })
+	ours := NamedPolicy(PolicyName, p.statements(template.Sub)...)
+	others := slices.DeleteFunc(policies.List(), func(policy *template.Node) bool { return policy.Get("PolicyName").Str() == PolicyName })
 	properties.Set("Policies", template.NewList(append(others, ours)...))
 	return nil
 }
 
-// policy allows no self-invocation: a role can't name the function that depends on it.
-func (p *provider) policy(resource func(arn string) *template.Node) *template.Node {
+// NamedPolicy returns an entry of a role's Policies.
+func NamedPolicy(name string, statements ...*template.Node) *template.Node {
+	document := template.NewMap().Set("Version", template.NewString("2012-10-17")).Set("Statement", template.NewList(statements...))
+	return template.NewMap().Set("PolicyName", template.NewString(name)).Set("PolicyDocument", document)
+}
+
+// Allow returns a statement of a policy.
+func Allow(actions []string, resource *template.Node) *template.Node {
+	return template.NewMap().Set("Effect", template.NewString("Allow")).Set("Action", template.NewStrings(actions...)).Set("Resource", resource)
+}
+
+// statements allow no self-invocation: a role can't name the function that depends on it.
+func (p *provider) statements(resource func(arn string) *template.Node) []*template.Node {
 	// A consumer's region leaves CDK's policy in the very update that deletes its exports,
 	// so ours covers every region.
 	actions, path := append(slices.Clone(parameterActions), "ssm:PutParameter"), exports.CDKPath
 	if p.handler == catalogue.ExportReader {
 		actions, path = parameterActions, p.readerPath()
 	}
-	statement := func(actions []string, arn string) *template.Node {
-		list := template.NewList()
-		for _, action := range actions {
-			list.Items = append(list.Items, template.NewString(action))
-		}
-		return template.NewMap().Set("Effect", template.NewString("Allow")).Set("Action", list).Set("Resource", resource(arn))
+	return []*template.Node{
+		Allow(actions, resource("arn:${AWS::Partition}:ssm:*:${AWS::AccountId}:parameter"+path+"*")),
+		Allow(stackActions, resource("arn:${AWS::Partition}:cloudformation:*:${AWS::AccountId}:stack/*")),
 	}
-	return template.NewMap().Set("Version", template.NewString("2012-10-17")).Set("Statement", template.NewList(
-		statement(actions, "arn:${AWS::Partition}:ssm:*:${AWS::AccountId}:parameter"+path+"*"),
-		statement(stackActions, "arn:${AWS::Partition}:cloudformation:*:${AWS::AccountId}:stack/*"),
-	))
 }
 
 var stackName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
@@ -97,9 +100,9 @@ func (p *provider) describeForeignRole(label string) string {
 		name = string(role.JSON())
 	}
 	placeholders := strings.NewReplacer("${AWS::Partition}", "(PARTITION)", "${AWS::AccountId}", "(ACCOUNT)")
-	policy := p.policy(func(arn string) *template.Node { return template.NewString(placeholders.Replace(arn)) })
+	policy := NamedPolicy(PolicyName, p.statements(func(arn string) *template.Node { return template.NewString(placeholders.Replace(arn)) })...)
 	var text bytes.Buffer
-	_ = json.Indent(&text, policy.JSON(), "", "  ") // a node is always valid JSON
+	_ = json.Indent(&text, policy.Get("PolicyDocument").JSON(), "", "  ") // a node is always valid JSON
 	return fmt.Sprintf("%s, for the %s of %s:\n%s", name, p.handler, label, &text)
 }
 

@@ -1,9 +1,6 @@
 package transport
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/readers"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/schema"
@@ -40,19 +37,7 @@ func JoinLists(app *assembly.Assembly) {
 	}
 }
 
-func (x declaredExport) isList() bool {
-	switch function, argument, _ := x.value.Intrinsic(); function {
-	case "Fn::Split", "Fn::GetAZs", "Fn::Cidr":
-		return true
-	case "Ref":
-		return argument.Str() == "AWS::NotificationARNs" || strings.Contains(x.in.Root.Get("Parameters", argument.Str(), "Type").Str(), "List")
-	}
-	if ref, ok := x.value.Attribute(); ok {
-		described, _ := schema.Of(x.in.Root.Get("Resources", ref.Name, "Type").Str())
-		return slices.Contains(described.ListAttributes, ref.Attribute)
-	}
-	return x.value.Is(template.List)
-}
+func (x declaredExport) isList() bool { return x.value != nil && schema.IsList(x.in.Root, x.value) }
 
 // mayBeList reports whether the value is an attribute of a resource that no schema describes, such as a custom one.
 func (x declaredExport) mayBeList() bool {
@@ -73,14 +58,12 @@ func reads(n *template.Node, use template.Reference) bool {
 	return ok && ref == use
 }
 
-func usedAsList(t *assembly.Template, use template.Reference) (found bool) {
-	t.Root.Walk(func(n *template.Node) {
+func usedAsList(t *assembly.Template, use template.Reference) bool {
+	return t.Root.Contains(func(n *template.Node) bool {
 		function, argument, _ := n.Intrinsic()
-		if args := argument.List(); (function == "Fn::Select" || function == "Fn::Join") && len(args) == 2 && reads(args[1], use) {
-			found = true
-		}
+		args := argument.List()
+		return (function == "Fn::Select" || function == "Fn::Join") && len(args) == 2 && reads(args[1], use)
 	})
-	return found
 }
 
 // splitUses turns each use of a joined list back into a list. A nested stack's

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/versions"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 )
@@ -51,7 +52,7 @@ func refreshTokensOf(a *assembly.Assembly, parameterName *template.Node) []*temp
 // stack can't repeat this one's parameters or imports, so with those it is the nonce.
 func refreshToken(root *template.Node, function, nonce string) string {
 	digest := sha256.New()
-	for _, logicalID := range dependencies(root, function) {
+	for _, logicalID := range graph.Prerequisites(root.Get("Resources").All(), function) {
 		properties := root.Get("Resources", logicalID, "Properties")
 		inputs := versions.InputsOf(root, properties)
 		fromOutside := slices.ContainsFunc(inputs.Visible, func(input *template.Node) bool { return !readsResource(root, input) })

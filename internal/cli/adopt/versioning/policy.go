@@ -5,6 +5,7 @@ import (
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/versions"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/adopt/provider"
 )
 
 const (
@@ -19,11 +20,11 @@ const (
 // stackStatements are what the publisher needs whichever functions it serves.
 func stackStatements(root *template.Node, converted []versions.Version) []*template.Node {
 	// A nested stack's phase is read from its root, whose id the template doesn't have.
-	stacks := sub("arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/*")
+	stacks := template.Sub("arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/*")
 	statements := []*template.Node{
 		allow([]string{"cloudformation:DescribeStacks", "cloudformation:DescribeStackEvents"}, stacks),
 		// The template says whether a new version is retained, which matters once pruning is asked for.
-		allow([]string{"cloudformation:GetTemplate"}, sub("${AWS::StackId}")),
+		allow([]string{"cloudformation:GetTemplate"}, template.Sub("${AWS::StackId}")),
 	}
 	if slices.ContainsFunc(converted, func(v versions.Version) bool { return prunes(root, v) }) {
 		statements = append(statements, allow([]string{"lambda:ListEventSourceMappings"}, template.NewString("*")))
@@ -38,9 +39,9 @@ func functionStatements(root *template.Node, converted ...versions.Version) []*t
 	}
 	var functions, keptVersions, prunedVersions []*template.Node
 	for _, v := range converted {
-		functions = append(functions, arnOf(v.Function))
+		functions = append(functions, template.GetAtt(v.Function, "Arn"))
 		// Only versions have a qualifier. On the bare ARN, DeleteFunction would delete the function.
-		qualified := sub("${" + v.Function + ".Arn}:*")
+		qualified := template.Sub("${" + v.Function + ".Arn}:*")
 		if prunes(root, v) {
 			prunedVersions = append(prunedVersions, qualified)
 		} else {
@@ -94,16 +95,7 @@ func allowDecrypt(key *template.Node) *template.Node {
 }
 
 func allow(actions []string, resources ...*template.Node) *template.Node {
-	list := template.NewList()
-	for _, action := range actions {
-		list.Items = append(list.Items, template.NewString(action))
-	}
-	return template.NewMap().Set("Effect", template.NewString("Allow")).Set("Action", list).Set("Resource", template.NewList(resources...))
-}
-
-func namedPolicy(name string, statements []*template.Node) *template.Node {
-	document := template.NewMap().Set("Version", template.NewString("2012-10-17")).Set("Statement", template.NewList(statements...))
-	return template.NewMap().Set("PolicyName", template.NewString(name)).Set("PolicyDocument", document)
+	return provider.Allow(actions, template.NewList(resources...))
 }
 
 // deployedSize is the most that the policy documents below n can take once their ARNs are filled in.
@@ -124,10 +116,4 @@ func deployedSize(n *template.Node) int {
 	return size
 }
 
-func sub(text string) *template.Node {
-	return template.NewMap().Set("Fn::Sub", template.NewString(text))
-}
-
-func noValue() *template.Node {
-	return template.NewMap().Set("Ref", template.NewString("AWS::NoValue"))
-}
+func noValue() *template.Node { return template.Ref("AWS::NoValue") }

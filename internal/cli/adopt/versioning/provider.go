@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/versions"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/adopt/provider"
 )
 
 // The logical ids of what is added. The function's is part of every version's token, so it can never change.
@@ -68,7 +70,7 @@ func isOurPolicy(resource *template.Node) bool {
 }
 
 func ourRoleOnly() *template.Node {
-	return template.NewList(template.NewMap().Set("Ref", template.NewString(roleID)))
+	return template.NewList(template.Ref(roleID))
 }
 
 // addProvider adds a function without code, and a role that reaches only the converted versions' functions.
@@ -89,9 +91,9 @@ func addProvider(root *template.Node, converted []versions.Version) error {
 		}
 		policyID := v.LogicalID + policySuffix
 		policies.Set(policyID, separatePolicy(root, v))
-		version.Set("DependsOn", template.NewList(append(version.Get("DependsOn").List(), template.NewString(policyID))...))
+		version.Append("DependsOn", template.NewString(policyID))
 	}
-	inline := namedPolicy("cfnhandlers", slices.Concat(stackStatements(root, converted), functionStatements(root, inRole...)))
+	inline := provider.NamedPolicy(provider.PolicyName, slices.Concat(stackStatements(root, converted), functionStatements(root, inRole...))...)
 	if size := deployedSize(inline) + deployedSize(policies); size > mostPolicyBytes {
 		return fmt.Errorf("a role for its %d functions could pass IAM's limit of %d characters", len(converted), mostPolicyBytes)
 	}
@@ -110,7 +112,7 @@ func separatePolicy(root *template.Node, v versions.Version) *template.Node {
 	}
 	// The end of a long id is what makes it unique.
 	name := v.Function[max(len(v.Function)-longestPolicyName, 0):]
-	return policy.Set("Properties", namedPolicy(name, functionStatements(root, v)).Set("Roles", ourRoleOnly()))
+	return policy.Set("Properties", provider.NamedPolicy(name, functionStatements(root, v)...).Set("Roles", ourRoleOnly()))
 }
 
 // appBoundary returns the permissions boundary that the app puts on every role, or nil.
@@ -135,27 +137,5 @@ func appBoundary(root *template.Node) *template.Node {
 }
 
 func needsVersion(root *template.Node, function string) bool {
-	return slices.ContainsFunc(dependencies(root, function), func(id string) bool { return versions.IsConverted(root, id) })
-}
-
-// dependencies returns a resource's logical id, and those of all that must exist before it.
-func dependencies(root *template.Node, logicalID string) []string {
-	found := []string{logicalID}
-	for i := 0; i < len(found); i++ {
-		resource := root.Get("Resources", found[i])
-		needs := resource.Get("DependsOn").Strings()
-		for _, ref := range resource.References() {
-			needs = append(needs, ref.Name)
-		}
-		for _, need := range needs {
-			if !slices.Contains(found, need) && root.Get("Resources", need) != nil {
-				found = append(found, need)
-			}
-		}
-	}
-	return found
-}
-
-func arnOf(logicalID string) *template.Node {
-	return template.Call("Fn::GetAtt", template.NewString(logicalID), template.NewString("Arn"))
+	return slices.ContainsFunc(graph.Prerequisites(root.Get("Resources").All(), function), func(id string) bool { return versions.IsConverted(root, id) })
 }

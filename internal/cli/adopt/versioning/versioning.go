@@ -30,7 +30,7 @@ const useProviderStack = "deploy the provider stack in its region, and pass --pr
 
 // Convert is the pass of adopt that converts the versions that are meant to follow their function.
 func (o Options) Convert(e *adopt.Editor) error {
-	options := versions.Options{ServiceToken: arnOf(providerID), KeepVersions: o.KeepVersions, Nonce: rand.Text()}
+	options := versions.Options{ServiceToken: template.GetAtt(providerID, "Arn"), KeepVersions: o.KeepVersions, Nonce: rand.Text()}
 	if o.ProviderStack != "" {
 		options.ServiceToken = versions.InstalledToken(o.ProviderStack)
 	}
@@ -99,9 +99,9 @@ func report(e *adopt.Editor, stack string, found []versions.Version) error {
 
 // warnOfExports is for exported versions. Moving over gives each a new ARN, as new code does.
 func warnOfExports(e *adopt.Editor, stack string, root *template.Node, converted []versions.Version) {
-	exported := exportsOf(root).References()
+	exported := exportsOf(root)
 	for _, v := range converted {
-		if slices.ContainsFunc(exported, func(ref template.Reference) bool { return ref.Name == v.LogicalID }) {
+		if exported.RefersTo(v.LogicalID) {
 			e.Note("%s: The version of %s is exported, and an export can't change while another stack uses it. If one does, add --keep-used.", stack, v.Function)
 		}
 	}
@@ -143,12 +143,10 @@ func (o Options) provide(e *adopt.Editor, s *assembly.Stack, t assembly.Placed, 
 func pipelineOf(a *assembly.Assembly, s *assembly.Stack) *assembly.Stack {
 	for _, other := range a.Stacks {
 		for _, pipeline := range resourcesOfType(other, "AWS::CodePipeline::Pipeline") {
-			deploys := false
-			pipeline.Walk(func(n *template.Node) {
-				// A TemplatePath is the artifact's name, "::", and the template's path within it.
-				deploys = deploys || strings.HasSuffix(n.Get("TemplatePath").Str(), "::"+s.Template.Name)
-			})
-			if deploys {
+			// A TemplatePath is the artifact's name, "::", and the template's path within it.
+			if pipeline.Contains(func(n *template.Node) bool {
+				return strings.HasSuffix(n.Get("TemplatePath").Str(), "::"+s.Template.Name)
+			}) {
 				return other
 			}
 		}

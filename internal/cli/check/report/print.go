@@ -1,7 +1,6 @@
 package report
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -84,10 +83,7 @@ func (r *Report) JSON(w io.Writer) error {
 	if r.Severity() == Note {
 		verdict = "safe"
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(struct {
+	return display.JSON(w, struct {
 		Verdict  string   `json:"verdict"`
 		Stacks   int      `json:"stacks"`
 		Changed  int      `json:"changed"`

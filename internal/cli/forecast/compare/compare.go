@@ -62,7 +62,7 @@ var (
 func hiddenIn(old, next *template.Node) (result Result) {
 	flattened := !old.Equal(next)
 	next.Walk(func(node *template.Node) {
-		if flattened && model.Flatten(node.Text) != node.Text {
+		if flattened && template.Flatten(node.Text) != node.Text {
 			result = result.and(unseen(FlattenedText, node.Text))
 		}
 		if transform := node.Get("Fn::Transform"); transform != nil {
@@ -107,7 +107,7 @@ func (c *Comparison) texts(before, after *template.Node) Result {
 	}
 	refs := after.References()
 	for _, lookup := range []struct{ function, section string }{{"Fn::If", "Conditions"}, {"Fn::FindInMap", "Mappings"}} {
-		if !calls(after, lookup.function) {
+		if !after.Contains(func(n *template.Node) bool { return n.Get(lookup.function) != nil }) {
 			continue
 		}
 		if !readsAs(c.before.Root.Get(lookup.section), c.after.Root.Get(lookup.section)) {
@@ -116,11 +116,6 @@ func (c *Comparison) texts(before, after *template.Node) Result {
 		refs = append(refs, c.after.Root.Get(lookup.section).References()...)
 	}
 	return c.references(refs).and(hiddenIn(before, after)).atMostPerhaps()
-}
-
-func calls(n *template.Node, function string) (found bool) {
-	n.Walk(func(node *template.Node) { found = found || node.Get(function) != nil })
-	return found
 }
 
 func (c *Comparison) references(refs []template.Reference) (result Result) {
@@ -167,7 +162,7 @@ func (c *Comparison) parameter(name string) Result {
 	old, oldKnown := c.before.Values[name]
 	next, nextKnown := c.after.Values[name]
 	switch {
-	case oldKnown && nextKnown && !c.before.Stack.ReadsAs(template.NewString(old), template.NewString(next)):
+	case oldKnown && nextKnown && !c.before.Stack.ReadsAsText(old, next):
 		return Result{Difference: Different}
 	case oldKnown && nextKnown:
 		return Result{}

@@ -68,15 +68,9 @@ func (c *Comparison) replacedBySAM(logicalID string) (result Result) {
 	return result
 }
 
-// keysOf returns the keys of some maps, sorted and each once.
-func keysOf(maps ...*template.Node) (keys []string) {
-	for _, m := range maps {
-		for key := range m.All() {
-			keys = append(keys, key)
-		}
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
+// keysOf returns the keys of two maps, sorted and each once.
+func keysOf(a, b *template.Node) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.Keys(), b.Keys()))))
 }
 
 // Properties compares some of a resource's properties, given as paths such as Config.Name.
