@@ -4,6 +4,7 @@
 package kept
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/cfnhandlers/cfnhandlers/internal/aws/stacks"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 )
 
@@ -69,6 +71,11 @@ type Resource struct {
 	PhysicalID string `json:"physicalId,omitempty"`
 }
 
+// Is reports whether an entry among the retained is for this resource. Its id here may have come through GetTemplate.
+func (r Resource) Is(entry Retained) bool {
+	return r.Type == entry.Type && template.Flatten(r.PhysicalID) == template.Flatten(string(entry.PhysicalID))
+}
+
 // Reader is a top-level stack that reads outputs through weak references, which no API lists.
 type Reader struct {
 	Stack   string `json:"stack"`
@@ -81,6 +88,11 @@ type Reader struct {
 	// They count when its template can't be read.
 	Outputs []string `json:"outputs"`
 	Roles   []string `json:"roles,omitempty"`
+}
+
+// Ref returns the reader's stack, given that of the record.
+func (r Reader) Ref(producer stacks.Ref) stacks.Ref {
+	return stacks.Ref{Name: r.Stack, Region: r.Region, Account: cmp.Or(r.Account, producer.Account)}
 }
 
 // Add notes more outputs and roles.

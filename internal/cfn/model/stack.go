@@ -3,6 +3,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
@@ -66,6 +67,17 @@ func Describe(ref stacks.Ref) string {
 	return ref.String()
 }
 
+// TopLevels leads from each deployed stack, nested or not, to the one of some top-level stacks that it is part of. Its keys have no ID.
+func TopLevels(all []*Stack) map[stacks.Ref]*Stack {
+	topLevels := map[stacks.Ref]*Stack{}
+	for _, s := range all {
+		for _, t := range s.Templates {
+			topLevels[stacks.Ref{Name: cmp.Or(t.Deployed.Name, s.Ref.Name), Region: s.Ref.Region, Account: s.Ref.Account}] = s
+		}
+	}
+	return topLevels
+}
+
 // Root returns the stack's own template.
 func (s *Stack) Root() *Template { return s.Templates[0] }
 
@@ -93,6 +105,11 @@ func (s *Stack) RolesFor(l Link) []string { return s.roles.At(l) }
 
 // MayImportMore reports whether the stack has imports of that kind which can't be read.
 func (s *Stack) MayImportMore(kind *Kind) bool { return s != nil && s.unreadImports[kind] }
+
+// MayReadMoreOutputs is [Stack.MayImportMore] for the kinds whose readers have to be remembered.
+func (s *Stack) MayReadMoreOutputs() bool {
+	return slices.ContainsFunc(Kinds, func(kind *Kind) bool { return kind.Evidence == Memory && s.MayImportMore(kind) })
+}
 
 // HasOpenConditions reports whether it has a condition that only the deploy will decide.
 // Exports and Uses then cover both outcomes.

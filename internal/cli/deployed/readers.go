@@ -1,7 +1,6 @@
 package deployed
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,20 +8,7 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/stacks"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/templatefile"
 )
-
-// Record returns what "adopt --keep-used" has recorded in a stack, which may be nil.
-func Record(s *model.Stack) (kept.Record, error) {
-	if s == nil {
-		return kept.Record{}, nil
-	}
-	record, err := kept.Read(s.Root().File.Root)
-	if err != nil {
-		return record, templatefile.InFile(s.Root().File.Location, err)
-	}
-	return record, nil
-}
 
 // Reader is a deployed stack that reads another's outputs through weak references.
 type Reader struct {
@@ -35,7 +21,7 @@ type Reader struct {
 
 // Readers returns the deployed readers of a stack: those that it remembers, and those among the stacks that have been read.
 func (a *Account) Readers(ctx context.Context, producer *model.Stack) (readers []Reader, err error) {
-	record, err := Record(producer)
+	record, err := producer.Record()
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +38,7 @@ func (a *Account) Readers(ctx context.Context, producer *model.Stack) (readers [
 
 // lookAt reads a remembered reader, and forgets what it reads if its own template can be trusted to tell.
 func (a *Account) lookAt(ctx context.Context, producer *model.Stack, remembered kept.Reader) Reader {
-	r := Reader{Reader: remembered, Ref: stacks.Ref{Name: remembered.Stack, Region: remembered.Region, Account: cmp.Or(remembered.Account, producer.Ref.Account)}}
+	r := Reader{Reader: remembered, Ref: remembered.Ref(producer.Ref)}
 	if known := a.deployments[r.Ref]; known != nil && known.passedOver {
 		return r
 	}
@@ -64,7 +50,7 @@ func (a *Account) lookAt(ctx context.Context, producer *model.Stack, remembered 
 	case r.Doubt != nil:
 	case consumer != nil && !consumer.Status.AtRest():
 		r.Doubt = fmt.Errorf("it is %s", consumer.Status.Status)
-	case !consumer.MayImportMore(model.Output):
+	case !consumer.MayReadMoreOutputs():
 		r.Outputs, r.Roles = nil, nil
 	}
 	return r

@@ -14,7 +14,7 @@ import (
 // Retained returns what a deployed stack has recorded as retained, followed by the copies that its rollbacks have left behind.
 // What is gone is left out. Some may still be part of the stack, as [Account.IsLive] tells. If only its events can't be read, the record comes with the error.
 func (a *Account) Retained(ctx context.Context, s *model.Stack) ([]kept.Retained, error) {
-	record, err := Record(s)
+	record, err := s.Record()
 	if err != nil {
 		return nil, err
 	}

@@ -1,13 +1,59 @@
 package forecast
 
 import (
+	"slices"
+
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
+	"github.com/cfnhandlers/cfnhandlers/internal/resource/catalogue"
 )
 
-// EdgeReaderType is the resource with which a distribution's stack reads the version of CDK's EdgeFunction from a plain parameter.
-const EdgeReaderType = "Custom::CrossRegionStringParameterReader"
+// EdgeUse is a deployed EdgeFunction as another stack reads it. The function's stack writes the version's ARN to a plain parameter.
+type EdgeUse struct {
+	// Link names that parameter.
+	model.Link
+	Reader graph.Resource
+	// Parameter has no Node if the stack doesn't write it any more. Token is the native version that the
+	// reader was deployed with, whose logical id is its RefreshToken, and has no Node if that has gone.
+	Parameter, Token graph.Resource
+}
+
+// EdgeReaders returns those of a stack, which may be nil.
+func EdgeReaders(s *model.Stack) []graph.Resource {
+	return slices.DeleteFunc(graph.AllIn(s), func(r graph.Resource) bool { return r.Type() != catalogue.EdgeReaderType })
+}
+
+// EdgeUses has an entry for each deployed reader, and each stack of the app that may have its function.
+func (f *Forecast) EdgeUses() (uses []EdgeUse) {
+	for _, s := range f.Stacks {
+		for _, reader := range EdgeReaders(s.Previous) {
+			uses = append(uses, f.edgeUsesBy(reader)...)
+		}
+	}
+	return uses
+}
+
+func (f *Forecast) edgeUsesBy(reader graph.Resource) (uses []EdgeUse) {
+	inputs := reader.Inputs()
+	name := inputs.Get("ParameterName")
+	link := model.Link{Kind: model.Parameter, Name: name.Str(), Region: inputs.Get("Region").Str(), Account: reader.In.Stack.Ref.Account}
+	for _, s := range f.Stacks {
+		if s.Previous == nil || !link.Meets(model.Link{Region: s.Ref.Region, Account: s.Ref.Account}) {
+			continue
+		}
+		use := EdgeUse{Link: link, Reader: reader, Token: graph.Resource{In: s.Previous.Root(), LogicalID: inputs.Get("RefreshToken").Str()}}
+		for _, r := range graph.AllIn(s.Previous) {
+			if r.Type() == "AWS::SSM::Parameter" && name.Equal(r.Inputs().Get("Name")) {
+				use.Parameter = r
+			}
+		}
+		if use.Parameter.Node() != nil || use.Token.Node() != nil {
+			uses = append(uses, use)
+		}
+	}
+	return uses
+}
 
 // EdgeFunction is a function that a deployed distribution runs, and that therefore has replicas.
 type EdgeFunction struct {
@@ -48,9 +94,8 @@ func (f *Forecast) edgeFunctionsOf(distribution graph.Resource, version graph.In
 		add(function, l.String(), !distribution.In.Stack.Next.Imports(l))
 	}
 	for _, r := range version.Resources {
-		if r.Type() == EdgeReaderType {
-			name := r.Inputs().Get("ParameterName")
-			add(f.functionInParameter(name), name.Str(), r.Next().Node() == nil)
+		if r.Type() == catalogue.EdgeReaderType {
+			add(f.functionReadBy(r), r.Inputs().Get("ParameterName").Str(), r.Next().Node() == nil)
 		} else if function := functionBehind(r.In, template.Ref(r.LogicalID)); function.In != nil {
 			add(function, "", false)
 		}
@@ -58,12 +103,10 @@ func (f *Forecast) edgeFunctionsOf(distribution graph.Resource, version graph.In
 	return all
 }
 
-func (f *Forecast) functionInParameter(name *template.Node) graph.Resource {
-	for _, s := range f.Stacks {
-		for _, r := range graph.AllIn(s.Previous) {
-			if r.Type() == "AWS::SSM::Parameter" && name.Equal(r.Inputs().Get("Name")) {
-				return functionBehind(r.In, r.Inputs().Get("Value"))
-			}
+func (f *Forecast) functionReadBy(reader graph.Resource) graph.Resource {
+	for _, use := range f.edgeUsesBy(reader) {
+		if use.Parameter.Node() != nil {
+			return functionBehind(use.Parameter.In, use.Parameter.Inputs().Get("Value"))
 		}
 	}
 	return graph.Resource{}

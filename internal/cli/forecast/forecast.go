@@ -26,8 +26,7 @@ type Forecast struct {
 
 	existing  model.Index[*Export]
 	importers model.Index[*model.Stack]
-	// members leads from a deployed stack, nested or not, to the top-level stack that it is part of.
-	members map[stacks.Ref]*model.Stack
+	topLevels map[stacks.Ref]*model.Stack
 }
 
 // Options says which deploy is meant.
@@ -48,7 +47,7 @@ func Of(ctx context.Context, app *assembly.Assembly, source deployed.Source, opt
 	}
 	f := &Forecast{
 		Stacks: after, Comparison: compare.NewApp(before, after), Source: source, Consumers: model.Importers(after),
-		existing: model.Index[*Export]{}, importers: model.Importers(before), members: membersOf(before),
+		existing: model.Index[*Export]{}, importers: model.Importers(before), topLevels: model.TopLevels(before),
 	}
 	for _, s := range after {
 		if err := ctx.Err(); err != nil {

@@ -34,19 +34,6 @@ func (h Holder) Drops(l model.Link) bool {
 		(h.Next.Previous.Imports(l) || h.Next.Previous.MayImportMore(l.Kind))
 }
 
-func membersOf(deployed []*model.Stack) map[stacks.Ref]*model.Stack {
-	members := map[stacks.Ref]*model.Stack{}
-	for _, s := range deployed {
-		members[s.Ref] = s
-		for _, t := range s.Templates[1:] {
-			if t.Deployed.Name != "" {
-				members[stacks.Ref{Name: t.Deployed.Name, Region: s.Ref.Region, Account: s.Ref.Account}] = s
-			}
-		}
-	}
-	return members
-}
-
 // addImporters notes the holders that the app's deployed templates show.
 func (f *Forecast) addImporters(e *Export) {
 	for _, s := range f.importers.At(e.Link) {
@@ -89,7 +76,7 @@ func (f *Forecast) HolderAt(ref stacks.Ref, l model.Link) Holder {
 		ref.Account = l.Account
 	}
 	ref.ID = ""
-	if topLevel := f.members[ref]; topLevel != nil {
+	if topLevel := f.topLevels[ref]; topLevel != nil {
 		return HolderOf(topLevel)
 	}
 	if ref.Name == "" {

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/stacks"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
@@ -60,18 +62,20 @@ func (c *Collector) Survey(ctx context.Context, regions []string, parameters []r
 
 // view is the stacks of some regions at one moment.
 type view struct {
-	account *deployed.Account
-	stacks  []*model.Stack
+	account   *deployed.Account
+	stacks    []*model.Stack
+	topLevels map[stacks.Ref]*model.Stack
 	// unread says why some are missing.
 	unread []error
 	// texts has the values that each stack spells out, once they are asked for.
-	texts map[*model.Stack][]string
+	texts map[*model.Stack]graph.SpeltOut
 }
 
 func (c *Collector) look(ctx context.Context, regions []string) *view {
 	c.account = c.account.Again()
-	v := &view{account: c.account, texts: map[*model.Stack][]string{}}
+	v := &view{account: c.account, texts: map[*model.Stack]graph.SpeltOut{}}
 	v.stacks, v.unread = c.account.Everything(ctx, regions)
+	v.topLevels = model.TopLevels(v.stacks)
 	return v
 }
 
@@ -84,8 +88,9 @@ func (v *view) addOwners(ctx context.Context, regions []string, parameters []ref
 		}
 		asked[*p.Owner] = true
 		// Its region is told of as unread already.
-		if s, _ := v.account.Stack(ctx, refs.TopLevel(v.stacks, *p.Owner)); s != nil && !slices.Contains(v.stacks, s) {
+		if s := v.topLevel(ctx, *p.Owner, ""); s.Templates != nil && !slices.Contains(v.stacks, s) {
 			v.stacks = append(v.stacks, s)
+			maps.Copy(v.topLevels, model.TopLevels([]*model.Stack{s}))
 		}
 	}
 }
@@ -109,15 +114,15 @@ func (v *view) retained(ctx context.Context) (all []Found, unread []error) {
 }
 
 func (v *view) stragglers(ctx context.Context, producer *model.Stack) (all []Straggler, err error) {
-	record, _ := deployed.Record(producer) // retained has told of the error
+	record, _ := producer.Record() // retained has told of the error
 	held := slices.Clone(record.PutBack)
 	for _, pin := range record.Pins {
 		held = append(held, pin.Export)
 	}
 	var links []model.Link
 	for _, export := range held {
-		if kind := model.KindNamed(export.Kind); kind != nil {
-			links = append(links, model.Link{Kind: kind, Name: export.Name, Region: export.Region, Account: cmp.Or(export.Account, producer.Ref.Account)})
+		if l := producer.RecordedLink(export); l.Kind != nil {
+			links = append(links, l)
 		}
 	}
 	claims, err := v.account.Claims(ctx, links)
@@ -143,6 +148,9 @@ func (v *view) stragglers(ctx context.Context, producer *model.Stack) (all []Str
 // topLevel returns the stack that a holder is or is nested in. If that can't be read, it has nothing but its Ref.
 func (v *view) topLevel(ctx context.Context, holder stacks.Ref, account string) *model.Stack {
 	holder = stacks.Ref{Name: holder.Name, Region: holder.Region, Account: cmp.Or(holder.Account, account)}
-	s, _ := v.account.Stack(ctx, refs.TopLevel(v.stacks, holder))
+	s := v.topLevels[holder]
+	if s == nil {
+		s, _ = v.account.Stack(ctx, holder)
+	}
 	return cmp.Or(s, &model.Stack{Ref: holder})
 }

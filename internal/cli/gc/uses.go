@@ -12,7 +12,6 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
 )
 
 // candidate is a resource that a stack may have left behind.
@@ -34,7 +33,7 @@ var uses = []func(*view, context.Context, candidate) (string, error){
 
 // useOf says who uses a resource, or why that can't be ruled out. It returns "" if nobody does.
 func (v *view) useOf(ctx context.Context, producer *model.Stack, entry kept.Retained) string {
-	record, err := deployed.Record(producer)
+	record, err := producer.Record()
 	if err != nil {
 		return cannotTell(err)
 	}
@@ -66,7 +65,7 @@ func (*view) isChanging(_ context.Context, c candidate) (string, error) {
 // isPinned is the usual reason. A pin lasts while any consumer reads it, wherever that is.
 func (*view) isPinned(_ context.Context, c candidate) (string, error) {
 	for _, pin := range c.record.Pins {
-		if slices.ContainsFunc(pin.Resources, func(r *kept.Resource) bool { return r.PhysicalID == string(c.PhysicalID) && r.Type == c.Type }) {
+		if slices.ContainsFunc(pin.Resources, func(r *kept.Resource) bool { return r.Is(c.Retained) }) {
 			return fmt.Sprintf("%s names it, until the first deploy after its consumers have moved on", pin.Name), nil
 		}
 	}
@@ -107,25 +106,13 @@ func mayHave(t *model.Template, resourceType string) bool {
 func (v *view) isSpeltOut(_ context.Context, c candidate) (string, error) {
 	for _, s := range v.stacks {
 		if v.texts[s] == nil {
-			v.texts[s] = valuesOf(s)
+			v.texts[s] = graph.SpeltOutIn(s)
 		}
-		if slices.ContainsFunc(v.texts[s], func(text string) bool { return mentions(text, string(c.PhysicalID)) }) {
+		if v.texts[s].Names(string(c.PhysicalID)) {
 			return fmt.Sprintf("stack %s names it", s), nil
 		}
 	}
 	return "", nil
-}
-
-func valuesOf(s *model.Stack) (texts []string) {
-	for _, t := range s.Templates {
-		for _, resource := range t.Resources {
-			texts = append(texts, textsOf(resource.Get("Properties"))...)
-		}
-		texts = append(texts, textsOf(t.Root.Get("Mappings"))...)
-		texts = slices.AppendSeq(texts, maps.Values(t.Values))
-		texts = slices.AppendSeq(texts, maps.Values(t.Outputs))
-	}
-	return texts
 }
 
 // wasExported is false of the copy that a rollback has left behind, which no record has yet.
@@ -185,7 +172,7 @@ func (v *view) wasReadFromAnOutput(ctx context.Context, c candidate) (string, er
 
 // mayHaveBeenIn is true also of an output that the producer no longer has.
 func (c candidate) mayHaveBeenIn(outputKey string) bool {
-	i := slices.IndexFunc(c.producer.Exports, func(d *model.Declaration) bool { return d.Kind == model.Output && d.OutputKey == outputKey })
+	i := slices.IndexFunc(c.producer.Exports, func(d *model.Declaration) bool { return d.Kind.Evidence == model.Memory && d.OutputKey == outputKey })
 	return i < 0 || c.wasBehind(c.producer.Exports[i])
 }
 
@@ -195,18 +182,15 @@ func (c candidate) unwatchedOutput(s *model.Stack) (key string) {
 	for _, l := range s.Uses {
 		producer, key := l.Output()
 		named := producer.Name == c.producer.Ref.Name || producer.Name == c.producer.Alias
-		if l.Kind == model.Output && named && l.Meets(model.Link{Region: c.producer.Ref.Region, Account: c.producer.Ref.Account}) {
+		if l.Kind.Evidence == model.Memory && named && l.Meets(model.Link{Region: c.producer.Ref.Region, Account: c.producer.Ref.Account}) {
 			keys = append(keys, key)
 		}
 	}
-	if s != c.producer && s.MayImportMore(model.Output) {
+	if s != c.producer && s.MayReadMoreOutputs() {
 		keys = append(keys, slices.DeleteFunc(slices.Sorted(maps.Keys(c.producer.Root().Outputs)), kept.IsOwnOutput)...)
 	}
 	for _, key := range keys {
-		remembered := slices.ContainsFunc(c.record.Readers, func(r kept.Reader) bool {
-			return r.Stack == s.Ref.Name && r.Region == s.Ref.Region && r.Account == "" && slices.Contains(r.Outputs, key)
-		})
-		if !remembered && c.mayHaveBeenIn(key) {
+		if !slices.Contains(c.producer.RememberedReaders()[s.Ref], key) && c.mayHaveBeenIn(key) {
 			return key
 		}
 	}

@@ -77,6 +77,34 @@ func TestAPinKeepsItsResourceAndNamesItsReaders(t *testing.T) {
 	})
 }
 
+// GetTemplate gives such an id with a "?", in a pin and in a property alike.
+func TestAnIDOutsideASCIIIsFoundInUse(t *testing.T) {
+	const alarm = `
+Resources:
+  Alarm: {Type: AWS::CloudWatch::Alarm, UpdateReplacePolicy: Retain, Properties: {AlarmName: café-REV}}
+`
+	for why, use := range map[string]func(account, *kept.Record){
+		"shared names it": func(_ account, record *kept.Record) {
+			pinned := &kept.Resource{LogicalID: "Alarm", Type: record.Retained[0].Type, PhysicalID: "café-1"}
+			record.Pins = []*kept.Pin{{Export: kept.Export{Kind: "export", Name: "shared", Region: east}, Resources: []*kept.Resource{pinned}}}
+		},
+		"stranger (us-west-2) names it": func(a account, _ *kept.Record) { a.deploy("stranger", west, user("café-1")) },
+	} {
+		inAccount(t, awssim.Options{}, func(a account) {
+			entries, redeploy := a.replace(alarm, "Alarm")
+			if entries[0].PhysicalID != "café-1" {
+				a.T.Fatalf("the alarm's id is %s", entries[0].PhysicalID)
+			}
+			record := kept.Record{Retained: entries}
+			use(a, &record)
+			redeploy(record)
+			plan := a.collect(gc.Options{})
+			expectFates(a.T, plan, fates{"Alarm": gc.InUse})
+			a.ExpectText(plan.Resources[0].Why, why)
+		})
+	}
+}
+
 func TestVersion1OfTheRecordIsRead(t *testing.T) {
 	inAccount(t, awssim.Options{}, func(a account) {
 		a.replace(topic)

@@ -14,7 +14,8 @@ import (
 )
 
 // keepAccess keeps the roles through which deployed readers in other accounts read a producer's outputs, and their trust in those readers.
-func keepAccess(ctx context.Context, s *situation, plan *Plan) (edits []Edit, err error) {
+func keepAccess(ctx context.Context, s *situation, plan *Plan) ([]Edit, error) {
+	r := &restorer{s: s, plan: plan}
 	for _, producer := range s.deployedAndDeploying() {
 		readers, err := s.account.Readers(ctx, producer.Previous)
 		if err != nil {
@@ -28,7 +29,7 @@ func keepAccess(ctx context.Context, s *situation, plan *Plan) (edits []Edit, er
 			if err != nil {
 				return nil, err
 			}
-			r := &restorer{s: s, plan: plan, kept: keptFor(plan, producer, reader)}
+			r.kept = keptFor(plan, producer, reader)
 			for _, role := range roles {
 				r.restoreResource(role)
 				for _, policy := range s.attachmentsIn(role.In).ByLogicalID[role.LogicalID] {
@@ -36,13 +37,9 @@ func keepAccess(ctx context.Context, s *situation, plan *Plan) (edits []Edit, er
 				}
 				r.keepTrust(role, reader.Ref)
 			}
-			if r.err != nil {
-				return nil, r.err
-			}
-			edits = append(edits, r.edits...)
 		}
 	}
-	return edits, nil
+	return r.edits, r.err
 }
 
 // goesOnReading reports whether the app itself has a reader read through the same roles, and so provides for it.

@@ -25,13 +25,14 @@ type host struct {
 }
 
 // keepAttachments keeps what is attached to a resource that is retained or put back, since it has to work, and not just exist.
-func keepAttachments(ctx context.Context, s *situation, plan *Plan) (edits []Edit, err error) {
+func keepAttachments(ctx context.Context, s *situation, plan *Plan) ([]Edit, error) {
+	r := &restorer{s: s, plan: plan}
 	for _, k := range plan.Kept {
 		hosts, err := hostsOf(ctx, s, k)
 		if err != nil {
 			return nil, err
 		}
-		r := &restorer{s: s, plan: plan, kept: k}
+		r.kept = k
 		for _, h := range hosts {
 			attachments := s.attachmentsIn(h.In)
 			all := attachments.ByPhysicalID[h.physicalID]
@@ -44,12 +45,8 @@ func keepAttachments(ctx context.Context, s *situation, plan *Plan) (edits []Edi
 				}
 			}
 		}
-		if r.err != nil {
-			return nil, r.err
-		}
-		edits = append(edits, r.edits...)
 	}
-	return edits, nil
+	return r.edits, r.err
 }
 
 func hostsOf(ctx context.Context, s *situation, k *Kept) (hosts []host, err error) {

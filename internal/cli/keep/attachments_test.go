@@ -64,6 +64,22 @@ func TestAPolicyThatMovesToANewIDStaysWithTheOldOneToo(t *testing.T) {
 	})
 }
 
+func TestWhatAPolicyStillNamesIsNotCalledUnused(t *testing.T) {
+	app := sharing("AWS::SQS::Queue")
+	app.Resource("Shared").Nested = "Part"
+	start(t, app, func(p *project) {
+		p.options.AllowReplace = []string{"producer/Shared"}
+		p.set("Shared", "QueueName", fakecdk.Text("second"))
+		p.deploy()
+		// The nested stack is put back as it is deployed, with the policy that serves both queues.
+		p.remove("Shared", "Use")
+		p.deploy()
+		p.expectUnused()
+		p.deploy()
+		p.ExpectText(p.notes, "the old Shared (AWS::SQS::Queue) was retained, and after this deploy no stack uses it")
+	})
+}
+
 func TestRenamedDataIsRetainedWhole(t *testing.T) {
 	start(t, sharing("AWS::S3::Bucket"), func(p *project) {
 		p.rename("Shared", "Other")

@@ -79,6 +79,6 @@ func losesResource(s *situation, pinned *forecast.Export) bool {
 // releasedPins returns the exports whose earlier pin ends with this deploy.
 func releasedPins(s *situation, plan *Plan) []*forecast.Export {
 	return slices.DeleteFunc(pinnedEarlier(s), func(export *forecast.Export) bool {
-		return !s.deploys(export.Producer) || plan.byLink[export.Link] != nil || !export.IsAtRisk()
+		return !s.deploys(export.Producer) || plan.kept(export.Link) != nil || !export.IsAtRisk()
 	})
 }

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/readers"
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 	"github.com/cfnhandlers/cfnhandlers/internal/exports"
 )
@@ -28,8 +28,10 @@ func conclude(s *situation, plan *Plan) {
 		}
 	}
 	for _, stack := range s.deployedAndDeploying() {
+		// A nested stack that is put back whole still has the policy that served the old resource too.
+		speltOut := graph.SpeltOutIn(stack)
 		for _, entry := range s.recorded[stack.Source] {
-			if !entry.isLive && !isPinnedTo(plan, entry.Retained) {
+			if !entry.isLive && !isPinnedTo(plan, entry.Retained) && !speltOut.Names(string(entry.PhysicalID)) {
 				plan.Unused = append(plan.Unused, Retention{stack.Source, stack.Ref.Region, entry.Retained})
 			}
 		}
@@ -39,9 +41,7 @@ func conclude(s *situation, plan *Plan) {
 
 func isPinnedTo(plan *Plan, entry kept.Retained) bool {
 	return slices.ContainsFunc(plan.Kept, func(k *Kept) bool {
-		return slices.ContainsFunc(k.pinnedResources(), func(r *Pinned) bool {
-			return r.Type == entry.Type && template.Flatten(r.PhysicalID) == template.Flatten(string(entry.PhysicalID))
-		})
+		return slices.ContainsFunc(k.pinnedResources(), func(r *Pinned) bool { return r.Is(entry) })
 	})
 }
 

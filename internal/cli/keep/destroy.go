@@ -39,9 +39,9 @@ func GuardDestroy(ctx context.Context, app *assembly.Assembly, account *deployed
 			}
 		}
 	}
-	for _, use := range edgeUses(f) {
-		if producer := use.token.In.Stack; isDoomed(producer.Ref) && !isDoomed(use.consumer.Ref) {
-			stop(producer, use.consumer.String(), use.link.Name)
+	for _, use := range f.EdgeUses() {
+		if producer, consumer := use.Token.In.Stack, use.Reader.In.Stack; isDoomed(producer.Ref) && !isDoomed(consumer.Ref) {
+			stop(producer, consumer.String(), use.Name)
 		}
 	}
 	for _, s := range f.Stacks {
@@ -51,7 +51,7 @@ func GuardDestroy(ctx context.Context, app *assembly.Assembly, account *deployed
 		if s.Unreadable != nil && slices.ContainsFunc(f.Stacks, func(other *model.Stack) bool { return !doomed(other.Source) }) {
 			stops = append(stops, Stop{Reason: CannotTell, Text: s.Unreadable.Error()})
 		}
-		if record, err := deployed.Record(s.Previous); err == nil && len(record.Retained) > 0 {
+		if record, err := s.Previous.Record(); err == nil && len(record.Retained) > 0 {
 			notes = append(notes, fmt.Sprintf("%s has the only record of what it retained. To have that deleted, run this before you destroy it: %s", s.Source.Path, gcCommand(s.Ref.Region)))
 		}
 	}

@@ -1,7 +1,6 @@
 package keep
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
 )
 
 // recorded is a resource that a deployed stack has on record as retained.
@@ -22,7 +20,7 @@ type recorded struct {
 
 // readRecord reads what earlier deploys have kept in a stack.
 func (s *situation) readRecord(ctx context.Context, producer *model.Stack) error {
-	record, err := deployed.Record(producer)
+	record, err := producer.Record()
 	if err != nil {
 		return err
 	}
@@ -32,7 +30,7 @@ func (s *situation) readRecord(ctx context.Context, producer *model.Stack) error
 		if err != nil {
 			return err
 		}
-		s.addEarlierPin(declarations, linkOf(stored.Export, producer), pin)
+		s.addEarlierPin(declarations, producer.RecordedLink(stored.Export), pin)
 	}
 	if producer.Next == nil {
 		return nil
@@ -57,7 +55,7 @@ func (s *situation) readRecord(ctx context.Context, producer *model.Stack) error
 func (s *situation) readPin(ctx context.Context, producer *model.Stack, stored *kept.Pin) (*Pin, error) {
 	pin := &Pin{Current: stored.CurrentName, Earlier: true}
 	for _, imported := range stored.Imports {
-		pin.Imports = append(pin.Imports, linkOf(imported, producer))
+		pin.Imports = append(pin.Imports, producer.RecordedLink(imported))
 	}
 	for _, r := range stored.Resources {
 		pinned := &Pinned{Resource: *r, Standing: Left}
@@ -95,17 +93,4 @@ func (s *situation) addEarlierPin(declarations model.Index[*model.Declaration], 
 			s.earlierPins.Add(twin.Link, own)
 		}
 	}
-}
-
-// linkOf returns an export that a stack's record names. Its kind is nil if a later release has added that.
-func linkOf(e kept.Export, s *model.Stack) model.Link {
-	return model.Link{Kind: model.KindNamed(e.Kind), Name: e.Name, Region: e.Region, Account: cmp.Or(e.Account, s.Ref.Account)}
-}
-
-func storedName(l model.Link, s *model.Stack) kept.Export {
-	stored := kept.Export{Kind: l.Kind.Name, Name: l.Name, Region: l.Region}
-	if l.Account != s.Ref.Account {
-		stored.Account = l.Account
-	}
-	return stored
 }

@@ -12,9 +12,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
 )
 
@@ -66,11 +66,11 @@ func Decide(ctx context.Context, app *assembly.Assembly, account *deployed.Accou
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{byLink: map[model.Link]*Kept{}, index: model.Index[*Kept]{}, restored: map[partID]bool{}, asPlainTemplates: app.Bare}
+	plan := newPlan(app)
 	if stops := judge(preconditions, s, plan); stops != nil {
 		return plan, stops
 	}
-	if err := settle(ctx, s, plan); err != nil {
+	if err := settle(ctx, steps, s, plan); err != nil {
 		return plan, err
 	}
 	for _, closing := range closingSteps {
@@ -86,7 +86,7 @@ func Decide(ctx context.Context, app *assembly.Assembly, account *deployed.Accou
 }
 
 // settle takes the steps until none has anything left to do.
-func settle(ctx context.Context, s *situation, plan *Plan) error {
+func settle(ctx context.Context, steps []step, s *situation, plan *Plan) error {
 	bound := spareRounds + roundsPerStack*len(s.now.Stacks)
 	for range bound {
 		held, edited := plan.size(), false
@@ -103,9 +103,12 @@ func settle(ctx context.Context, s *situation, plan *Plan) error {
 			return err
 		}
 	}
-	last := plan.Edits[len(plan.Edits)-1]
-	return fmt.Errorf("--keep-used was still editing %s%s at %v after %d rounds, which is a fault in cfnh. Nothing was changed; %s",
-		last.Stack.Path, last.Template, last.Path, bound, twoDeploys)
+	doing := "deciding"
+	if len(plan.Edits) > 0 {
+		last := plan.Edits[len(plan.Edits)-1]
+		doing = fmt.Sprintf("editing %s%s at %s", last.Stack.Path, last.Template, strings.Join(last.Path, "."))
+	}
+	return fmt.Errorf("--keep-used was still %s after %d rounds, which is a fault in cfnh. Nothing was changed. To get a change to an export through, %s", doing, bound, twoDeploys)
 }
 
 func take(ctx context.Context, next step, s *situation, plan *Plan) (edited bool, err error) {

@@ -1,26 +1,25 @@
 package keep
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"sync"
 
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
 )
 
 // outsideProducers returns the stacks outside the app that may have a second name for something that it imports.
 func (s *situation) outsideProducers(ctx context.Context) (producers []*model.Stack, err error) {
-	asked := map[model.Link]bool{}
+	producerOf := map[model.Link]func() (*model.Stack, error){}
 	for _, consumer := range s.now.Stacks {
 		for _, l := range consumer.Uses {
-			if asked[l] || !s.deploys(consumer) || consumer.Unreadable != nil || len(s.now.Existing(l))+len(s.now.Comparison.After.At(l)) > 0 {
+			if !s.deploys(consumer) || consumer.Unreadable != nil || len(s.now.Existing(l))+len(s.now.Comparison.After.At(l)) > 0 {
 				continue
 			}
-			asked[l] = true
-			producer, err := s.account.Producer(ctx, l)
+			if producerOf[l] == nil {
+				producerOf[l] = sync.OnceValues(func() (*model.Stack, error) { return s.account.Producer(ctx, l) })
+			}
+			producer, err := producerOf[l]()
 			if err == nil && isUnseenReader(consumer, producer, l) {
 				s.doubts = appendNew(s.doubts, fmt.Sprintf("Nothing protects what %s reads from %s, whose producer doesn't know of it. Give both to one run of --keep-used, and deploy that producer.", consumer.Source.Path, l))
 			}
@@ -45,8 +44,6 @@ func isUnseenReader(consumer, producer *model.Stack, l model.Link) bool {
 }
 
 func remembers(producer, consumer *model.Stack) bool {
-	record, _ := deployed.Record(producer) // a damaged record is reported where its pins are read
-	return slices.ContainsFunc(record.Readers, func(r kept.Reader) bool {
-		return r.Stack == consumer.Ref.Name && r.Region == consumer.Ref.Region && cmp.Or(r.Account, producer.Ref.Account) == consumer.Ref.Account
-	})
+	_, remembered := producer.RememberedReaders()[consumer.Ref]
+	return remembered
 }

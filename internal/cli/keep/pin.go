@@ -114,7 +114,7 @@ func idsThatAllow(k *Kept, export *forecast.Export) (ids []string) {
 func freeNumber(plan *Plan, d *model.Declaration) int {
 	for number := 2; ; number++ {
 		if !slices.ContainsFunc(d.Twins(), func(twin *model.Declaration) bool {
-			k := plan.byLink[twin.Second(number)]
+			k := plan.kept(twin.Second(number))
 			return k != nil && k.Pin != nil
 		}) {
 			return number

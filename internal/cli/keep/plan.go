@@ -37,7 +37,6 @@ type Plan struct {
 
 	// lostTexts were put back as CloudFormation shows them, which may be wrong.
 	lostTexts        []lostText
-	byLink           map[model.Link]*Kept
 	index            model.Index[*Kept]
 	restored         map[partID]bool
 	asPlainTemplates bool
@@ -150,14 +149,18 @@ type Edit struct {
 	After *assembly.Stack
 }
 
+func newPlan(app *assembly.Assembly) *Plan {
+	return &Plan{index: model.Index[*Kept]{}, restored: map[partID]bool{}, asPlainTemplates: app.Bare}
+}
+
 // hold adds an export to those that are kept, unless it is among them.
 func (p *Plan) hold(export *forecast.Export, holders []forecast.Holder) *Kept {
-	if p.byLink[export.Link] == nil {
-		p.byLink[export.Link] = &Kept{Link: export.Link, Producer: export.Producer.Source, State: Held}
-		p.Kept = append(p.Kept, p.byLink[export.Link])
-		p.index.Add(export.Link, p.byLink[export.Link])
+	k := p.kept(export.Link)
+	if k == nil {
+		k = &Kept{Link: export.Link, Producer: export.Producer.Source, State: Held}
+		p.Kept = append(p.Kept, k)
+		p.index.Add(k.Link, k)
 	}
-	k := p.byLink[export.Link]
 	if len(holders) > 0 {
 		k.Holders = holders
 	}
@@ -172,10 +175,8 @@ func (p *Plan) size() (size int) {
 	return size
 }
 
-// holds reports whether a link, whose account may be unknown, is kept.
-func (p *Plan) holds(l model.Link) bool {
-	return len(p.index.At(l)) > 0
-}
+// kept returns the plan's entry for a link, whose account may be unknown, or nil.
+func (p *Plan) kept(l model.Link) *Kept { return cmp.Or(p.index.At(l)...) }
 
 func (p *Plan) retain(s *model.Stack, entry kept.Retained) {
 	if !slices.ContainsFunc(p.Retained, func(r Retention) bool { return r.Stack == s.Source && r.Is(entry) }) {

@@ -14,7 +14,8 @@ import (
 )
 
 // putBackExports declares the removed exports that are in use again, as they are deployed.
-func putBackExports(_ context.Context, s *situation, plan *Plan) (edits []Edit, err error) {
+func putBackExports(_ context.Context, s *situation, plan *Plan) (_ []Edit, err error) {
+	r := &restorer{s: s, plan: plan}
 	for _, export := range s.endangered(plan, forecast.Removed) {
 		k, old := carry(s, plan, export), export.Before
 		if rivals := s.now.Comparison.After.At(export.Link); len(rivals) > 0 {
@@ -33,14 +34,10 @@ func putBackExports(_ context.Context, s *situation, plan *Plan) (edits []Edit, 
 			k.State, k.Pin.Current = Frozen, ""
 		}
 
-		r := &restorer{s: s, plan: plan, kept: k}
+		r.kept = k
 		r.putBackExport(old, value)
-		if r.err != nil {
-			return nil, r.err
-		}
-		edits = append(edits, r.edits...)
 	}
-	return edits, nil
+	return r.edits, r.err
 }
 
 func isOurRemovedVersion(r compare.Outcome) bool {
@@ -69,20 +66,17 @@ func (r *restorer) putBackExport(old *model.Declaration, value *template.Node) {
 }
 
 // putBackPinned puts back the removed resources that a pinned value depends on.
-func putBackPinned(_ context.Context, s *situation, plan *Plan) (edits []Edit, err error) {
+func putBackPinned(_ context.Context, s *situation, plan *Plan) ([]Edit, error) {
+	r := &restorer{s: s, plan: plan}
 	for _, k := range plan.Kept {
-		r := &restorer{s: s, plan: plan, kept: k}
+		r.kept = k
 		for _, pinned := range k.pinnedResources() {
 			if resource, found := s.inStack(k.Producer, pinned); found && !isGeneratedAgain(resource) {
 				r.restoreResource(resource)
 			}
 		}
-		if r.err != nil {
-			return nil, r.err
-		}
-		edits = append(edits, r.edits...)
 	}
-	return edits, nil
+	return r.edits, r.err
 }
 
 func (k *Kept) pinnedResources() []*Pinned {

@@ -19,7 +19,7 @@ func writeRecords(ctx context.Context, s *situation, plan *Plan) (edits []Edit, 
 	}
 	for _, stack := range s.now.Stacks {
 		// The app has a record of its own if it has been through this before.
-		record, err := deployed.Record(stack)
+		record, err := stack.Record()
 		if err != nil {
 			return nil, err
 		}
@@ -58,7 +58,7 @@ func addKept(record *kept.Record, plan *Plan, stack *model.Stack) {
 		if k.Producer != stack.Source || k.State == Held {
 			continue
 		}
-		name := storedName(k.Link, stack)
+		name := stack.RecordedName(k.Link)
 		if k.Pin == nil {
 			record.PutBack = appendNew(record.PutBack, name)
 			continue
@@ -68,7 +68,7 @@ func addKept(record *kept.Record, plan *Plan, stack *model.Stack) {
 			stored.Resources = append(stored.Resources, &r.Resource)
 		}
 		for _, l := range k.Pin.Imports {
-			stored.Imports = append(stored.Imports, storedName(l, stack))
+			stored.Imports = append(stored.Imports, stack.RecordedName(l))
 		}
 		record.Pins = append(slices.DeleteFunc(record.Pins, func(old *kept.Pin) bool { return old.Export == name }), stored)
 	}

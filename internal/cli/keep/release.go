@@ -15,7 +15,7 @@ import (
 func markReleases(_ context.Context, s *situation, plan *Plan) (edits []Edit, err error) {
 	for _, export := range releasedPins(s, plan) {
 		// If the second name goes in the same deploy, that is an update.
-		if export.After != nil && plan.byLink[named(export.Link, s.earlierPin(export.Link).Current)] != nil {
+		if export.After != nil && plan.kept(named(export.Link, s.earlierPin(export.Link).Current)) != nil {
 			edits = append(edits, markRelease(export.After.Template, export.Name)...)
 		}
 	}
@@ -49,7 +49,7 @@ func releasedImport(plan *Plan, old *model.Template) (name string, found bool) {
 		}
 		// The last two are kept by a producer outside the app.
 		isLeft := slices.ContainsFunc(plan.Moves, func(m Move) bool { return m.From.Is(l) })
-		if plan.holds(l) || isLeft || l.Name != model.FirstName(l.Name) {
+		if plan.kept(l) != nil || isLeft || l.Name != model.FirstName(l.Name) {
 			name, found = l.Name, true
 		}
 	})

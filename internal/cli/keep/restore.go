@@ -20,10 +20,11 @@ func (p *Plan) hasRestored(r graph.Resource) bool {
 	return p.restored[partID{Place: r.Place(), section: graph.Resources}]
 }
 
-// restorer gathers the edits that copy parts of a deployed stack into its next version, for the sake of one export.
+// restorer gathers the edits that copy parts of a deployed stack into its next version.
 type restorer struct {
-	s     *situation
-	plan  *Plan
+	s    *situation
+	plan *Plan
+	// kept is the export for whose sake the next part is copied.
 	kept  *Kept
 	edits []Edit
 	err   error

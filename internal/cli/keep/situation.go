@@ -87,17 +87,12 @@ func deployedStacks(f *forecast.Forecast) (all []*model.Stack) {
 
 // losesReader reports whether the app has a remembered reader stop reading an output. Only its deployed template tells when it has.
 func losesReader(f *forecast.Forecast, producer *model.Stack) bool {
-	record, _ := deployed.Record(producer) // a damaged record is reported where its pins are read
-	for _, r := range record.Readers {
-		for _, consumer := range f.Stacks {
-			if !consumer.PassedOver || consumer.Ref.Name != r.Stack || consumer.Ref.Region != r.Region {
-				continue
-			}
-			if slices.ContainsFunc(producer.Exports, func(d *model.Declaration) bool {
-				return d.Kind.Evidence == model.Memory && slices.Contains(r.Outputs, d.OutputKey) && !consumer.Imports(d.Link)
-			}) {
-				return true
-			}
+	for reader, outputs := range producer.RememberedReaders() {
+		i := slices.IndexFunc(f.Stacks, func(consumer *model.Stack) bool { return consumer.PassedOver && consumer.Ref == reader })
+		if i >= 0 && slices.ContainsFunc(producer.Exports, func(d *model.Declaration) bool {
+			return d.Kind.Evidence == model.Memory && slices.Contains(outputs, d.OutputKey) && !f.Stacks[i].Imports(d.Link)
+		}) {
+			return true
 		}
 	}
 	return false
@@ -107,7 +102,7 @@ func losesReader(f *forecast.Forecast, producer *model.Stack) bool {
 func consumersMatter(f *forecast.Forecast) bool {
 	return slices.ContainsFunc(f.Exports, (*forecast.Export).IsAtRisk) ||
 		slices.ContainsFunc(deployedStacks(f), func(producer *model.Stack) bool { return losesReader(f, producer) }) ||
-		slices.ContainsFunc(slices.Concat(f.Stacks, deployedStacks(f)), func(s *model.Stack) bool { return len(edgeReaders(s)) > 0 })
+		slices.ContainsFunc(slices.Concat(f.Stacks, deployedStacks(f)), func(s *model.Stack) bool { return len(forecast.EdgeReaders(s)) > 0 })
 }
 
 func (s *situation) deploys(stack *model.Stack) bool {
@@ -136,7 +131,7 @@ func (s *situation) holders(export *forecast.Export) []forecast.Holder {
 func (s *situation) endangered(plan *Plan, fates ...forecast.Fate) (found []*forecast.Export) {
 	for _, export := range s.now.Exports {
 		canKeep := slices.Contains(fates, export.Fate) && !export.Computed && s.deploys(export.Producer)
-		if canKeep && (len(s.holders(export)) > 0 || plan.byLink[export.Link] != nil) {
+		if canKeep && (len(s.holders(export)) > 0 || plan.kept(export.Link) != nil) {
 			found = append(found, export)
 		}
 	}

@@ -48,7 +48,7 @@ func stopAtConsumersData(s *situation, plan *Plan) (stops Stops) {
 	for _, consumer := range s.deployedAndDeploying() {
 		isLeft := func(l model.Link) bool {
 			isMoved := slices.ContainsFunc(plan.Moves, func(m Move) bool { return m.Consumer == consumer.Source && m.From.Is(l) })
-			return isMoved || plan.holds(l) && !consumer.Imports(l)
+			return isMoved || plan.kept(l) != nil && !consumer.Imports(l)
 		}
 		for _, t := range consumer.Previous.Templates {
 			for _, r := range graph.All(t) {

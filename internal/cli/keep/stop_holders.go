@@ -17,7 +17,7 @@ func stopAtUnkeptExports(s *situation, plan *Plan) (stops Stops) {
 		if export.After == nil && export.Producer.MayExportMore {
 			cause = "it may be in a part that can't be read: " + strings.Join(export.Producer.BlindSpots, "; ")
 		}
-		stops = append(stops, cannotKeep(plan.byLink[export.Link], cause)...)
+		stops = append(stops, cannotKeep(plan.kept(export.Link), cause)...)
 	}
 	for _, k := range plan.Kept {
 		for _, pinned := range k.pinnedResources() {

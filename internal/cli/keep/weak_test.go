@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/fakecdk"
@@ -187,11 +188,16 @@ func TestANewWeakReaderIsDeployedWithItsProducer(t *testing.T) {
 func TestAWeakReaderThatItsProducerCannotKnowIsNotCalledSafe(t *testing.T) {
 	start(t, weakPair(testbed.West), func(p *project) {
 		p.remove("Use", "Cert")
-		p.app.Stacks = []fakecdk.Stack{{Name: "other", Region: testbed.EU}}
-		p.patch = mergeInto(p, 0, `{"Resources": {"Use": {"Type": "`+parameterType+`", "Properties": {
-			"Value": {"Fn::GetStackOutput": {"StackName": "producer", "Region": "us-east-1", "OutputName": "PublishOutputRefCertBA65B769"}}}}}}`)
+		p.app.Stacks = []fakecdk.Stack{{Name: "one", Region: testbed.EU}, {Name: "another", Region: testbed.EU}}
+		p.patch = func(a *assembly.Assembly) {
+			for i := range a.Stacks {
+				mergeInto(p, i, `{"Resources": {"Use": {"Type": "`+parameterType+`", "Properties": {
+					"Value": {"Fn::GetStackOutput": {"StackName": "producer", "Region": "us-east-1", "OutputName": "PublishOutputRefCertBA65B769"}}}}}}`)(a)
+			}
+		}
 		p.must(p.synth(nil))
-		if p.ExpectText(p.notes, "Nothing protects what other reads from producer/"); strings.Contains(p.notes, "needs keeping") {
+		p.ExpectText(p.notes, "Nothing protects what one reads from producer/", "Nothing protects what another reads from producer/")
+		if strings.Contains(p.notes, "needs keeping") {
 			p.T.Errorf("adopt says that all is well:\n%s", p.notes)
 		}
 	})

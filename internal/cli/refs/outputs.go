@@ -38,7 +38,7 @@ type Reader struct {
 // Outputs lists the references of some kinds that the stacks of some regions declare or read.
 // What it can't read is no error; unread says what is missing for it.
 func Outputs(ctx context.Context, account *deployed.Account, regions []string, kinds []*model.Kind) (all []Output, unread []error) {
-	kinds = slices.DeleteFunc(slices.Clone(kinds), func(k *model.Kind) bool { return k == model.Parameter })
+	kinds = slices.DeleteFunc(slices.Clone(kinds), func(k *model.Kind) bool { return k.Evidence == model.Tags })
 	if len(kinds) == 0 {
 		return nil, nil
 	}
@@ -50,13 +50,13 @@ func Outputs(ctx context.Context, account *deployed.Account, regions []string, k
 	if len(c.stacks) == 0 {
 		return nil, unread
 	}
-	c.own, c.declared = c.stacks[0].Ref.Account, model.Declarations(c.stacks...)
+	c.own, c.declared, c.topLevels = c.stacks[0].Ref.Account, model.Declarations(c.stacks...), model.TopLevels(c.stacks)
 	for _, kind := range kinds {
 		list := c.weak
-		if kind == model.Native {
+		if kind.Evidence == model.ImportList {
 			list = c.native
 		}
-		found, err := list(ctx)
+		found, err := list(ctx, kind)
 		if err != nil {
 			unread = append(unread, fmt.Errorf("references of the kind %q are missing: %w", kind, err))
 		}
@@ -73,12 +73,13 @@ type census struct {
 	stacks  []*model.Stack
 	unread  []error
 	// own is the id of their account.
-	own      string
-	declared model.Index[*model.Declaration]
+	own       string
+	declared  model.Index[*model.Declaration]
+	topLevels map[stacks.Ref]*model.Stack
 }
 
 // native takes CloudFormation's word, since a template may compute the names.
-func (c census) native(ctx context.Context) (all []Output, err error) {
+func (c census) native(ctx context.Context, kind *model.Kind) (all []Output, err error) {
 	for _, region := range c.regions {
 		exporters, err := c.account.NativeExports(ctx, &model.Stack{Ref: stacks.Ref{Region: region, Account: c.own}})
 		if err != nil {
@@ -86,7 +87,7 @@ func (c census) native(ctx context.Context) (all []Output, err error) {
 		}
 		for _, name := range slices.Sorted(maps.Keys(exporters)) {
 			if !isProviderToken(name, exporters[name]) {
-				all = append(all, Output{Link: model.Link{Kind: model.Native, Name: name, Region: region, Account: c.own}, Owner: c.shown(exporters[name])})
+				all = append(all, Output{Link: model.Link{Kind: kind, Name: name, Region: region, Account: c.own}, Owner: c.shown(exporters[name])})
 			}
 		}
 	}
@@ -98,10 +99,10 @@ func isProviderToken(export string, owner stacks.Ref) bool {
 	return slices.ContainsFunc(catalogue.Handlers(), func(h catalogue.Handler) bool { return export == owner.Name+"-"+h.LogicalID })
 }
 
-func (c census) weak(ctx context.Context) (all []Output, err error) {
+func (c census) weak(ctx context.Context, kind *model.Kind) (all []Output, err error) {
 	for _, s := range c.stacks {
 		for _, d := range s.Exports {
-			if d.Kind == model.Output {
+			if d.Kind == kind {
 				all = append(all, Output{Link: d.Link, Owner: c.shown(s.Ref)})
 			}
 		}
@@ -114,7 +115,7 @@ func (c census) weak(ctx context.Context) (all []Output, err error) {
 		producer, key := o.Output()
 		return o.State == Free && (!strings.HasPrefix(key, publishedPrefix) || producer.Name != o.Owner.Name)
 	})
-	return append(all, c.undeclared()...), nil
+	return append(all, c.undeclared(kind)...), nil
 }
 
 func (c census) withHolders(ctx context.Context, all []Output) ([]Output, error) {
@@ -142,10 +143,10 @@ func (c census) withHolders(ctx context.Context, all []Output) ([]Output, error)
 }
 
 // undeclared returns the outputs that the stacks read of a producer that is elsewhere, or lacks them.
-func (c census) undeclared() (all []Output) {
+func (c census) undeclared(kind *model.Kind) (all []Output) {
 	for _, s := range c.stacks {
 		for _, l := range s.Uses {
-			if l.Kind != model.Output || len(c.declared.At(l)) > 0 {
+			if l.Kind != kind || len(c.declared.At(l)) > 0 {
 				continue
 			}
 			i := slices.IndexFunc(all, func(o Output) bool { return o.Link == l })
@@ -171,22 +172,14 @@ func (c census) undeclaredOutput(l model.Link) Output {
 	return o
 }
 
+// shown returns the top-level stack that a stack is or is nested in, as an [Output] has it.
 func (c census) shown(stack stacks.Ref) stacks.Ref {
-	stack.Account = cmp.Or(stack.Account, c.own)
-	if stack = TopLevel(c.stacks, stack); stack.Account == c.own {
-		stack.Account = ""
+	stack.ID, stack.Account = "", cmp.Or(stack.Account, c.own)
+	if topLevel := c.topLevels[stack]; topLevel != nil {
+		stack = topLevel.Ref
 	}
-	return stack
-}
-
-// TopLevel returns that one of some stacks in which a stack is nested, and else the stack itself, without its id.
-func TopLevel(all []*model.Stack, stack stacks.Ref) stacks.Ref {
-	stack.ID = ""
-	for _, s := range all {
-		isIt := func(t *model.Template) bool { return t.Deployed.Name == stack.Name }
-		if s.Ref.Region == stack.Region && s.Ref.Account == stack.Account && slices.ContainsFunc(s.Templates, isIt) {
-			return s.Ref
-		}
+	if stack.Account == c.own {
+		stack.Account = ""
 	}
 	return stack
 }

@@ -9,6 +9,9 @@ const (
 	LambdaVersionType  = "Custom::LambdaVersion"
 )
 
+// EdgeReaderType is CDK's own resource with which a distribution's stack reads the version of an EdgeFunction from a plain parameter.
+const EdgeReaderType = "Custom::CrossRegionStringParameterReader"
+
 // The handlers' names.
 const (
 	ExportWriter     = "exportwriter"

@@ -10,6 +10,7 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/versions"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
+	"github.com/cfnhandlers/cfnhandlers/internal/resource/catalogue"
 )
 
 // refreshEdgeReaders makes the distributions behind CDK's EdgeFunction follow our versions.
@@ -38,7 +39,7 @@ func refreshEdgeReaders(a *assembly.Assembly, root *template.Node, converted []v
 func refreshTokensOf(a *assembly.Assembly, parameterName *template.Node) []*template.Node {
 	var tokens []*template.Node
 	for _, s := range a.Stacks {
-		for _, reader := range resourcesOfType(s, "Custom::CrossRegionStringParameterReader") {
+		for _, reader := range resourcesOfType(s, catalogue.EdgeReaderType) {
 			token := reader.Get("Properties", "RefreshToken")
 			if token.Is(template.String) && reader.Get("Properties", "ParameterName").Equal(parameterName) {
 				tokens = append(tokens, token)

@@ -1,4 +1,4 @@
-package gc
+package graph
 
 import "testing"
 

@@ -1,14 +1,41 @@
-package gc
+package graph
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 )
+
+// SpeltOut has the values that a stack gives as text. A resource that one of them names is a dependency which no reference shows.
+type SpeltOut []string
+
+// SpeltOutIn gathers them from a stack's properties, mappings, parameters and deployed outputs.
+func SpeltOutIn(s *model.Stack) (texts SpeltOut) {
+	for _, t := range s.Templates {
+		for _, resource := range t.Resources {
+			texts = append(texts, textsOf(resource.Get("Properties"))...)
+		}
+		texts = append(texts, textsOf(t.Root.Get("Mappings"))...)
+		texts = slices.AppendSeq(texts, maps.Values(t.Values))
+		texts = slices.AppendSeq(texts, maps.Values(t.Outputs))
+	}
+	for i, text := range texts {
+		texts[i] = template.Flatten(text)
+	}
+	return texts
+}
+
+// Names reports whether any of them names a resource. Both sides are compared as GetTemplate would give them.
+func (s SpeltOut) Names(physicalID string) bool {
+	physicalID = template.Flatten(physicalID)
+	return slices.ContainsFunc(s, func(text string) bool { return mentions(text, physicalID) })
+}
 
 // longestWord is the length up to which a physical id may be an everyday word, and not a generated one.
 const longestWord = 16
