@@ -3,11 +3,11 @@ package model
 import (
 	"errors"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/stacks"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/schema"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 )
 
@@ -75,29 +75,24 @@ func (t *Template) Condition() *template.Node {
 // TypeOf returns a resource's type, or "" if there is no such resource.
 func (t *Template) TypeOf(logicalID string) string { return t.Resources[logicalID].Get("Type").Str() }
 
-// packaged are the properties that "aws cloudformation package" and the SAM CLI fill from a local path.
-var packaged = []string{"Code", "Content", "DefinitionUri", "DefinitionS3Location", "BodyS3Location", "SchemaUri", "SourceBundle"}
-
-// IsLocalPath reports whether a property's value is a path whose content is uploaded before the deploy.
-func IsLocalPath(resourceType, property string, value *template.Node) bool {
-	// For other types, Code and Content can be the text itself.
-	isText := (property == "Code" || property == "Content") && !strings.HasPrefix(resourceType, "AWS::Lambda::")
-	return slices.Contains(packaged, property) && !isText && value.Is(template.String) && !strings.Contains(value.Text, "://")
+// LocalFiles returns the paths whose content is uploaded when the template is packaged, other than those of nested templates.
+func (t *Template) LocalFiles() (paths []string) {
+	for logicalID, resource := range t.presentResources() {
+		for _, local := range schema.LocalPaths(t.TypeOf(logicalID), resource.Get("Properties")) {
+			paths = append(paths, local.Value.Text)
+		}
+	}
+	return paths
 }
 
 // NamesLocalFiles reports whether the template has to be packaged before CloudFormation takes it.
 func (t *Template) NamesLocalFiles() bool {
-	for logicalID, resource := range t.Resources {
+	for _, resource := range t.Resources {
 		if url := assembly.NestedURL(resource); url.Is(template.String) && !strings.Contains(url.Text, "://") {
 			return true
 		}
-		for property, value := range resource.Get("Properties").All() {
-			if IsLocalPath(t.TypeOf(logicalID), property, value) {
-				return true
-			}
-		}
 	}
-	return false
+	return len(t.LocalFiles()) > 0
 }
 
 // Defaults returns the parameters whose value the template itself gives.

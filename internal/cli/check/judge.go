@@ -19,6 +19,8 @@ type finding struct {
 	severity           report.Severity
 	title, effect, fix string
 	subjects           []string
+	// onPurpose marks a note about something that was seen. Any other note is about what wasn't.
+	onPurpose bool
 	// avoidedBy is the order of deploys that avoids it. A problem that has none rules out every order.
 	avoidedBy []edge
 }
@@ -58,6 +60,7 @@ func judge(d *deploy) *report.Report {
 		for _, f := range rule.find(d) {
 			reported := describe(rule, f, d.options.Ignore)
 			r.Add(reported, f.subjects...)
+			r.PartlySeen = r.PartlySeen || reported.Severity == report.Note && !f.onPurpose
 			if !reported.Ignored && reported.Severity > report.Warning {
 				r.NoOrder = r.NoOrder || reported.Severity == report.Problem && len(f.avoidedBy) == 0
 				d.schedule.change(f.avoidedBy, reported.Severity == report.Problem)

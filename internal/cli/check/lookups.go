@@ -11,6 +11,7 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/stacks"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/versions"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/deployed"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 	"github.com/cfnhandlers/cfnhandlers/internal/exports"
@@ -98,7 +99,7 @@ func (l *lookups) readTimes(ctx context.Context, d *deploy, account *deployed.Ac
 		}
 		switch value, replaced, err := account.ReplacedSinceRead(ctx, link, reader.Ref); {
 		case err != nil:
-			l.fail(about, "whether the readers of some outputs are behind", err)
+			l.fail(about, report.Note, "whether the readers of some outputs are behind", err)
 		case replaced:
 			l.outdated = append(l.outdated, outdatedRead{link, reader.Label, value, about})
 		}
@@ -130,14 +131,14 @@ func (l *lookups) readProviders(ctx context.Context, d *deploy, account *deploye
 			}
 			var err error
 			if l.providers[link], err = account.Stack(ctx, stacks.Ref{Name: name, Region: link.Region, Account: link.Account}); err != nil {
-				l.fail(s, "which functions the provider stack "+name+" allows", err)
+				l.fail(s, report.Warning, "which functions the provider stack "+name+" allows", err)
 			}
 		}
 	}
 }
 
-func (l *lookups) fail(s *model.Stack, question string, err error) {
-	l.failed = append(l.failed, finding{in: s.Root(), title: fmt.Sprintf("for %s, it wasn't looked up %s", s, question), subjects: []string{err.Error()}})
+func (l *lookups) fail(s *model.Stack, severity report.Severity, question string, err error) {
+	l.failed = append(l.failed, finding{in: s.Root(), severity: severity, title: fmt.Sprintf("for %s, it wasn't looked up %s", s, question), subjects: []string{err.Error()}})
 }
 
 func notLookedUp(d *deploy) []finding { return d.failed }

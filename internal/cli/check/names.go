@@ -22,6 +22,9 @@ func nameTaken(d *deploy, e *forecast.Export) (found []finding) {
 	belongsTo := func(owner forecast.Holder) finding {
 		return finding{title: fmt.Sprintf("%s exports names that belong to %s", e.Producer, owner.Label), fix: freeTheName}
 	}
+	if isDeclaredTwice(d, e) {
+		found = aboutExport(e, finding{title: e.Producer.String() + " gives two outputs one export name", fix: "Give each its own."})
+	}
 	for _, owner := range ownersOf(d, e) {
 		f := belongsTo(owner)
 		keeps := slices.ContainsFunc(d.Comparison.After.At(e.Link), func(next *model.Declaration) bool { return next.Stack() == owner.Next })
@@ -40,6 +43,17 @@ func nameTaken(d *deploy, e *forecast.Export) (found []finding) {
 		}
 	}
 	return append(found, foreignParameter(d, e)...)
+}
+
+// isDeclaredTwice reports whether another output of the same template is sure to have an export's name.
+func isDeclaredTwice(d *deploy, e *forecast.Export) bool {
+	isSure := func(declared *model.Declaration) bool {
+		_, err := declared.Template.Known().Condition(declared.Condition())
+		return err == nil
+	}
+	return slices.ContainsFunc(d.Comparison.After.At(e.Link), func(other *model.Declaration) bool {
+		return other.Template == e.After.Template && other.OutputKey != e.After.OutputKey && isSure(other) && isSure(e.After)
+	})
 }
 
 // takesOver reports whether a new export's parameter exists, and no other stack owns it.

@@ -42,6 +42,6 @@ func TestACheckThatMayNotListExportsSaysSo(t *testing.T) {
 		deploy(b, "app", testbed.East, empty)
 		b.Break(awssim.Deny, "ListExports")
 		r, err := live(b, next, check.Options{})
-		expect(t, r, err, safe, "[exports-not-listed]\n    theirs")
+		expect(t, r, err, warned, "[exports-not-listed]\n    theirs")
 	})
 }

@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"fmt"
 	"maps"
 	"strings"
 	"testing"
@@ -179,4 +180,31 @@ func TestWhatCantBeReadIsNeverSafe(t *testing.T) {
 		"but untouched, it is":       {deployed: files{"producer.yaml": remote, "other.yaml": empty}, changes: files{"other.yaml": writer("/y: b")}, outcome: safe, says: "taken as unchanged"},
 		"a plain removal beside one": {deployed: files{"producer.yaml": remote + nativeExport("n", "a"), "consumer.yaml": nativeImport("n")}, changes: files{"producer.yaml": remote}, outcome: stuck},
 	})
+}
+
+func TestTwoOutputsWithOneExportName(t *testing.T) {
+	const open = "Parameters: {Env: {Type: String}}\nConditions: {Prod: !Equals [!Ref Env, prod]}\n"
+	one := empty + nativeExport("topic", "!Ref Topic")
+	another := func(more string) string { return "  Other: {Value: b, Export: {Name: topic}" + more + "}\n" }
+	tell(t, map[string]story{
+		"both are new":        {deployed: files{"a.yaml": empty}, changes: files{"a.yaml": one + another("")}, outcome: stuck, says: "gives two outputs one export name"},
+		"one is deployed":     {deployed: files{"a.yaml": one}, changes: files{"a.yaml": one + another("")}, outcome: stuck, says: "gives two outputs one export name"},
+		"one may never exist": {deployed: files{"a.yaml": one}, changes: files{"a.yaml": open + one + another(", Condition: Prod")}, outcome: unsure, says: "[unreadable-part]"},
+	})
+}
+
+func TestUnchangedSourceIsNoChangeWhereverItNamesAFile(t *testing.T) {
+	stories := map[string]story{}
+	for kind, properties := range map[string]string{
+		"AWS::Glue::Job":              "Command: {Name: glueetl, ScriptLocation: %s}",
+		"AWS::AppSync::Resolver":      "CodeS3Location: %s",
+		"AWS::Serverless::Api":        "StageName: a, DefinitionUri: %s",
+		"AWS::Serverless::GraphQLApi": "Resolvers: {Query: {get: {CodeUri: %s}}}",
+	} {
+		at := func(place string) files {
+			return files{"a.yaml": empty + resource("It", kind, fmt.Sprintf(properties, place))}
+		}
+		stories[kind] = story{deployed: at("s3://code/0a1b"), changes: at("src/it"), outcome: safe, says: "No problem found in what could be seen (0 of 1"}
+	}
+	tell(t, stories)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/versions"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/sam"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/schema"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
@@ -99,7 +100,7 @@ func versionTrigger(d *deploy, v version) (found []finding) {
 			return nil
 		}
 		return []finding{{
-			in: t, severity: report.Note, title: fmt.Sprintf("in %s, %s has a constant Trigger", t.Stack, v.logicalID),
+			in: t, severity: report.Note, onPurpose: true, title: fmt.Sprintf("in %s, %s has a constant Trigger", t.Stack, v.logicalID),
 			effect: "It is taken to be pinned on purpose: no version is published until that changes.",
 		}}
 	}
@@ -114,7 +115,7 @@ func versionTrigger(d *deploy, v version) (found []finding) {
 	hidden := slices.DeleteFunc(inputs.Hidden, func(input string) bool { return !strings.Contains(input, "dynamic reference") })
 	// Lambda checks this digest against the code, so it has to change with it.
 	guardsCode := v.properties().GetFold("CodeSha256") != nil
-	if code := t.Resources[v.function].Get("Properties", "Code"); model.IsLocalPath(t.TypeOf(v.function), "Code", code) && !guardsCode {
+	if code := t.Resources[v.function].Get("Properties", "Code"); schema.IsLocalPath(t.TypeOf(v.function), "Code", code) && !guardsCode {
 		hidden = append(hidden, "the code in "+code.Text)
 	}
 	found = append(found, ifAny(hidden, about(fmt.Sprintf("the Trigger of %s can't see all that %s is made of", v.logicalID, v.function), unnoticed, v.fingerprintAdvice()))...)

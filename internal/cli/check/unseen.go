@@ -130,7 +130,11 @@ func unpackagedCode(d *deploy, s *model.Stack) []finding {
 	if d.changing[s] {
 		return nil
 	}
-	return ifAny(forecast.LocalFiles(s), finding{
+	var files []string
+	for _, t := range s.Templates {
+		files = append(files, t.LocalFiles()...)
+	}
+	return ifAny(files, finding{
 		in: s.Root(), title: s.String() + " isn't packaged, so its code can't be seen",
 		effect: "All else is as deployed, so it isn't counted as a change.", fix: checkPackaged(s),
 	})

@@ -131,6 +131,6 @@ func TestAWeakReaderThatIsBehind(t *testing.T) {
 		expectLive(both, safe)
 
 		b.Break(awssim.Deny, "ListStackResources")
-		expectLive(both, safe, "[not-looked-up]", "cloudformation:ListStackResources")
+		expectLive(both, safe, "No problem found in what could be seen", "[not-looked-up]", "cloudformation:ListStackResources")
 	})
 }

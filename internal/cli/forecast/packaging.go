@@ -8,22 +8,9 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/sam"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/schema"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 )
-
-// LocalFiles returns the paths whose content is uploaded when a stack is packaged.
-func LocalFiles(s *model.Stack) (paths []string) {
-	for _, t := range s.Templates {
-		for logicalID, resource := range t.Resources {
-			for property, value := range resource.Get("Properties").All() {
-				if model.IsLocalPath(t.TypeOf(logicalID), property, value) {
-					paths = append(paths, value.Text)
-				}
-			}
-		}
-	}
-	return paths
-}
 
 // Changes is [model.Stack.Changes], but takes local files to be those that were packaged for the deployed version.
 func Changes(s *model.Stack) bool {
@@ -35,26 +22,21 @@ func Changes(s *model.Stack) bool {
 }
 
 func isPackagedFrom(deployed, source *model.Template) bool {
-	for name, value := range source.Values {
-		if old, known := deployed.Values[name]; !known || !deployed.Stack.ReadsAsText(old, value) {
-			return false
-		}
-	}
 	// Packaging writes the code of Globals into each function, as SAM's expansion does.
 	old, next := asWritten(cmp.Or(deployed.Submitted, deployed.File.Root)), asWritten(source.File.Root)
 	for logicalID, resource := range next.Get("Resources").All() {
-		for property, value := range resource.Get("Properties").All() {
-			kind := resource.Get("Type").Str()
-			isNested := source.Nested[logicalID] != nil && value == assembly.NestedURL(resource)
-			if !isNested && !model.IsLocalPath(kind, property, value) {
-				continue
-			}
-			if packaged := old.Get("Resources", logicalID, "Properties", property); packaged != nil && !model.IsLocalPath(kind, property, packaged) {
-				*value = *packaged
+		was, kind := old.Get("Resources", logicalID), resource.Get("Type").Str()
+		stillLocal := schema.LocalPaths(kind, was.Get("Properties"))
+		for _, local := range schema.LocalPaths(kind, resource.Get("Properties")) {
+			if packaged := was.Get("Properties").At(local.Keys); packaged != nil && !slices.ContainsFunc(stillLocal, func(p schema.LocalPath) bool { return p.Value == packaged }) {
+				*local.Value = *packaged
 			}
 		}
+		if url := assembly.NestedURL(was); url != nil && source.Nested[logicalID] != nil {
+			*assembly.NestedURL(resource) = *url
+		}
 	}
-	return deployed.Stack.ReadsAs(old, next)
+	return source.KeepsParametersOf(deployed) && deployed.Stack.ReadsAs(old, next)
 }
 
 // asWritten returns a copy of a template with SAM's resources in their native form, less what SAM and its CLI add.
@@ -63,13 +45,11 @@ func asWritten(root *template.Node) *template.Node {
 	resources := cmp.Or(root.Get("Resources"), template.NewMap())
 	resources.Fields = slices.DeleteFunc(resources.Fields, func(f template.Field) bool { return f.Value.Get("Type").Str() == sam.UnmappedType })
 	for _, resource := range resources.All() {
-		resource.Fields = slices.DeleteFunc(resource.Fields, func(f template.Field) bool {
-			if f.Key == "Metadata" {
-				f.Value.Fields = slices.DeleteFunc(f.Value.Fields, func(f template.Field) bool { return f.Key == "SamResourceId" || f.Key == "SamNormalized" })
-				return len(f.Value.Fields) == 0
-			}
-			return f.Key == sam.ReplacedByValue || f.Key == sam.ReplacedByText
-		})
+		resource.Delete(sam.ReplacedByValue, sam.ReplacedByText)
+		resource.Get("Metadata").Delete("SamResourceId", "SamNormalized")
+		if len(resource.Get("Metadata").Keys()) == 0 {
+			resource.Delete("Metadata")
+		}
 	}
 	return root
 }

@@ -72,6 +72,8 @@ func (r *Report) verdict(palette display.Palette, warnings, ignored int) string 
 		return palette.Paint(display.Yellow, "No problem found, but "+display.Count(warnings, "warning"))
 	case ignored > 0:
 		return palette.Paint(display.Green, "Nothing else found")
+	case r.PartlySeen:
+		return palette.Paint(display.Green, "No problem found in what could be seen")
 	default:
 		return palette.Paint(display.Green, "Safe to deploy")
 	}

@@ -57,7 +57,9 @@ type Report struct {
 	// Commands deploy the stacks in an order that works, if the ordinary one doesn't.
 	Commands []string
 	// NoOrder means that the change can't be made in one round of deploys.
-	NoOrder         bool
+	NoOrder bool
+	// PartlySeen means that a note tells of something that wasn't looked at.
+	PartlySeen      bool
 	Stacks, Changed int
 
 	findings []Finding

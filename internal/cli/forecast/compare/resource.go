@@ -90,7 +90,7 @@ func (c *Comparison) Properties(logicalID string, paths ...string) (result Resul
 // so where the code is still local, the function's properties are compared in the digest's place.
 func (c *Comparison) trigger(function string, old, next *template.Node) Result {
 	before, after := c.before.Resources[function].Get("Properties"), c.after.Resources[function].Get("Properties")
-	if before == nil || !model.IsLocalPath(c.after.TypeOf(function), "Code", after.Get("Code")) {
+	if before == nil || !schema.IsLocalPath(c.after.TypeOf(function), "Code", after.Get("Code")) {
 		return c.Values(old, next)
 	}
 	result := c.Properties(function, keysOf(sam.OfTheFunction(before), sam.OfTheFunction(after))...)
@@ -110,11 +110,11 @@ func (c *Comparison) property(resourceType string, old, next *template.Node, pat
 		}
 		old, next = old.Get(key), next.Get(key)
 	}
-	switch local := model.IsLocalPath(resourceType, path, next); {
-	case local && (old.Equal(next) || old != nil && !model.IsLocalPath(resourceType, path, old)):
+	switch local := schema.IsLocalPath(resourceType, path, next); {
+	case local && (old.Equal(next) || old != nil && !schema.IsLocalPath(resourceType, path, old)):
 		// Whether the files are those that were packaged for the deployed template can't be seen.
 		return unseen(LocalFiles, next.Text)
-	case local || model.IsLocalPath(resourceType, path, old):
+	case local || schema.IsLocalPath(resourceType, path, old):
 		// Packaging may give the very address that is deployed.
 		return Result{Difference: Perhaps}
 	default:
