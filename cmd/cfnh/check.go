@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/assembly"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check"
@@ -104,16 +106,21 @@ func (a *app) check(ctx context.Context, paths []string, flags checkFlags) (*rep
 	if err != nil {
 		return nil, err
 	}
+	// Parsing takes most of the time, so the two folders are read side by side.
+	var older *assembly.Assembly
+	var reading errgroup.Group
+	if flags.against != "" {
+		reading.Go(func() (err error) {
+			older, err = a.open([]string{flags.against}, assembly.Options{ConfigEnv: flags.configEnv, Skip: paths[0]})
+			return err
+		})
+	}
 	next, deploy, err := a.load(paths, flags.inputFlags, flags.against)
-	if err != nil {
+	if err = cmp.Or(err, reading.Wait()); err != nil {
 		return nil, err
 	}
 	options := check.Options{Paths: paths, Region: deploy.Region, Stacks: deploy.Stacks, Parameters: deploy.Parameters, Only: flags.only, Ignore: ignore}
-	if flags.against != "" {
-		older, err := a.open([]string{flags.against}, assembly.Options{ConfigEnv: flags.configEnv, Skip: paths[0]})
-		if err != nil {
-			return nil, err
-		}
+	if older != nil {
 		return check.Run(ctx, next, deployed.InAssembly(older), options)
 	}
 	cfg, err := a.connectFor(ctx, next)

@@ -20,9 +20,13 @@ func (n *Node) EqualFunc(other *Node, same func(a, b string) bool) bool {
 	case n.IsScalar():
 		return other.IsScalar() && same(n.Text, other.Text)
 	}
+	fields, otherFields := n.Fields, other.Fields
+	if !slices.EqualFunc(fields, otherFields, func(a, b Field) bool { return a.Key == b.Key }) {
+		fields, otherFields = byKey(fields), byKey(otherFields)
+	}
 	equal := func(a, b *Node) bool { return a.EqualFunc(b, same) }
 	return n.Kind == other.Kind && slices.EqualFunc(n.Items, other.Items, equal) &&
-		slices.EqualFunc(byKey(n.Fields), byKey(other.Fields), func(a, b Field) bool { return same(a.Key, b.Key) && equal(a.Value, b.Value) })
+		slices.EqualFunc(fields, otherFields, func(a, b Field) bool { return same(a.Key, b.Key) && equal(a.Value, b.Value) })
 }
 
 // byKey gives a map the same order before and after it is flattened.

@@ -82,9 +82,11 @@ func (n *Node) GetFold(key string) *Node {
 }
 
 func (n *Node) find(matches func(string) bool) *Node {
-	for key, value := range n.All() {
-		if matches(key) {
-			return value
+	if n != nil {
+		for _, f := range n.Fields {
+			if matches(f.Key) {
+				return f.Value
+			}
 		}
 	}
 	return nil

@@ -22,8 +22,11 @@ type Respelt struct {
 // RespeltImports finds them in the next version of a template.
 func (f *Forecast) RespeltImports(t *model.Template) (found []Respelt) {
 	old := t.Stack.Previous.At(t.Path)
+	if old == nil {
+		return nil
+	}
 	for logicalID, resource := range t.Root.Get("Resources").All() {
-		if old == nil || t.Resources[logicalID] == nil || old.TypeOf(logicalID) != t.TypeOf(logicalID) {
+		if t.Resources[logicalID] == nil || old.TypeOf(logicalID) != t.TypeOf(logicalID) {
 			continue
 		}
 		described, _ := schema.Of(t.TypeOf(logicalID))

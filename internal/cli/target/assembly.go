@@ -1,6 +1,7 @@
 package target
 
 import (
+	"bytes"
 	"maps"
 	"regexp"
 	"slices"
@@ -14,7 +15,7 @@ import (
 type Assembly struct {
 	app    *assembly.Assembly
 	loaded snapshot
-	// zips are by their name in the assembly.
+	// zips are by their hash.
 	zips map[string][]byte
 }
 
@@ -52,12 +53,19 @@ func (a *Assembly) AddCode(s *assembly.Stack, id string, zip []byte) (*template.
 	return template.NewMap().Set("S3Bucket", bucket).Set("S3Key", template.NewString(destination.Get("objectKey").Str())), nil
 }
 
+// stage hashes each zip once, though every stack of an app may run it.
 func (a *Assembly) stage(zip []byte) (name, hash string) {
+	for staged, data := range a.zips {
+		if bytes.Equal(data, zip) {
+			return zipName(staged), staged
+		}
+	}
 	hash = hashOf(zip)
-	name = "asset." + hash + ".zip"
-	a.zips[name] = zip
-	return name, hash
+	a.zips[hash] = zip
+	return zipName(hash), hash
 }
+
+func zipName(hash string) string { return "asset." + hash + ".zip" }
 
 // Changes gives each edited template a new key, and lists the files to write.
 // Under its old key the publisher would skip the upload, and the old template be deployed.
@@ -68,8 +76,8 @@ func (a *Assembly) Changes() (Changes, error) {
 			return changes, err
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(a.zips)) {
-		if w := (Write{Name: name, Data: a.zips[name]}); !has(a.app.Dir, w) {
+	for _, hash := range slices.Sorted(maps.Keys(a.zips)) {
+		if w := (Write{Name: zipName(hash), Data: a.zips[hash]}); !has(a.app.Dir, w) {
 			changes.Writes = append(changes.Writes, w)
 		}
 	}
