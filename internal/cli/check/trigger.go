@@ -8,17 +8,14 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/versions"
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/sam"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/schema"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/check/report"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 	"github.com/cfnhandlers/cfnhandlers/internal/resource/catalogue"
 	"github.com/cfnhandlers/cfnhandlers/internal/resource/versionpublisher"
 )
-
-// notCaptured are the properties of a function that a version doesn't capture.
-var notCaptured = []string{"FunctionName", "Tags", "ReservedConcurrentExecutions", "RecursiveLoop"}
 
 // version is a version resource, with the function of its template that it publishes.
 type version struct {
@@ -38,11 +35,8 @@ func eachVersion(resourceType string, rule func(*deploy, version) []finding) fun
 	})
 }
 
-// capturedProperties returns the properties that a version captures of a function.
-func capturedProperties(t *model.Template, function string) *template.Node {
-	properties := sam.OfTheFunction(t.Resources[function].Get("Properties"))
-	properties.Delete(notCaptured...)
-	return properties
+func (v version) itsFunction() graph.Resource {
+	return graph.Resource{In: v.template, LogicalID: v.function}
 }
 
 func (v version) properties() *template.Node {
@@ -106,7 +100,7 @@ func versionTrigger(d *deploy, v version) (found []finding) {
 	}
 
 	const unnoticed = "When only those change, no version is published and the alias stays behind."
-	inputs := versions.InputsOf(t.Root, capturedProperties(t, v.function))
+	inputs := versions.InputsOf(t.Root, forecast.Captured(v.itsFunction()))
 	found = ifAny(v.missedInputs(inputs), about(fmt.Sprintf("the Trigger of %s misses inputs of %s", v.logicalID, v.function), unnoticed,
 		"Add them to the Trigger, unless it already changes with every deploy. Or "+v.automaticTrigger()+"."))
 	if v.takesCommitID() || !triggerStays {
@@ -161,7 +155,7 @@ func (v version) takesCommitID() bool {
 	t := v.template
 	return slices.ContainsFunc(v.properties().References(), func(ref template.Reference) bool {
 		return t.Declares(ref.Name) && t.Root.Get("Parameters", ref.Name, "Default") == nil &&
-			!slices.Contains(capturedProperties(t, v.function).References(), ref)
+			!slices.Contains(forecast.Captured(v.itsFunction()).References(), ref)
 	})
 }
 
@@ -183,15 +177,10 @@ func triggerChanges(d *deploy, v version) bool {
 }
 
 func functionChange(d *deploy, v version) compare.Difference {
-	if comparison, old := comparisonOf(d, v); comparison != nil {
-		return compareFunction(d, v, old).Difference
+	if comparison, _ := comparisonOf(d, v); comparison != nil {
+		return d.FunctionChange(v.itsFunction()).Difference
 	}
 	return compare.Same
-}
-
-func compareFunction(d *deploy, v version, old *model.Template) compare.Result {
-	keys := slices.Concat(capturedProperties(old, v.function).Keys(), capturedProperties(v.template, v.function).Keys())
-	return d.Comparison.Templates(old, v.template).Properties(v.function, keys...)
 }
 
 // nativeVersion warns when a parameter changes a function and its version stays.
@@ -202,7 +191,7 @@ func nativeVersion(d *deploy, v version) []finding {
 		return nil
 	}
 	var changed []string
-	for _, ref := range capturedProperties(v.template, v.function).References() {
+	for _, ref := range forecast.Captured(v.itsFunction()).References() {
 		read := template.Ref(ref.Name)
 		if old.Declares(ref.Name) && v.template.Declares(ref.Name) && comparison.Values(read, read).Difference != compare.Same {
 			changed = append(changed, ref.Name)
@@ -243,7 +232,7 @@ func versionExists(d *deploy, v version) []finding {
 	succeeds := slices.ContainsFunc(graph.All(old), func(r graph.Resource) bool {
 		return r.Type() == versions.NativeType && versions.FunctionOf(old.Root, r.LogicalID) == v.function && d.Comparison.Outcome(r).Leaves()
 	})
-	if change := compareFunction(d, v, old); !succeeds || change.Difference != compare.Same || len(change.Unseen) > 0 {
+	if change := d.FunctionChange(v.itsFunction()); !succeeds || change.Difference != compare.Same || len(change.Unseen) > 0 {
 		return nil
 	}
 	return []finding{{

@@ -47,6 +47,7 @@ var steps = []step{
 	keepAttachments,      // They stay with what is retained or put back.
 	retainRenamedData,    // What was put back would be deleted in the next deploy.
 	detachEmptiers,       // Those that an earlier deploy left on a retained resource.
+	publishNewValues,     // A new version may be an export, to be pinned in turn.
 	holdSourcesOfOldPins, // Last, since only now is it known which pins end.
 }
 

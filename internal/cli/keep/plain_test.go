@@ -27,14 +27,24 @@ type repository struct {
 	dir string
 	// outputs are those of each stack's last deploy.
 	outputs map[string]map[string]string
+	// deployed are the stacks that the last round brought up to date.
+	deployed []string
+	options  keep.Options
+	// mayDetach means that the user has let an attachment leave a resource that is in use.
+	mayDetach bool
+}
+
+func newRepository(b *testbed.Bed, dir string) *repository {
+	b.Driver.Pause = 0
+	b.Driver.ServeCloudControl()
+	return &repository{Bed: b, dir: dir, outputs: map[string]map[string]string{}}
 }
 
 func startPlain(t *testing.T, shared, app string, story func(*repository)) {
 	t.Helper()
 	dir := t.TempDir()
 	testbed.Run(t, awssim.Options{}, func(b *testbed.Bed) {
-		b.Driver.Pause = 0
-		r := &repository{Bed: b, dir: dir, outputs: map[string]map[string]string{}}
+		r := newRepository(b, dir)
 		r.write(shared, app)
 		r.round("app", "shared")
 		story(r)
@@ -62,7 +72,7 @@ func (r *repository) adopt(stacks ...string) (texts map[string][]byte, order []s
 	r.must(err)
 	out := target.ToFolder(app, filepath.Join(r.dir, "build"))
 	r.Idle()
-	plan, err := keep.Decide(context.Background(), app, deployed.InAccount(awsclient.Tune(r.Config(testbed.East)), nil), keep.Options{})
+	plan, err := keep.Decide(context.Background(), app, deployed.InAccount(awsclient.Tune(r.Config(testbed.East)), nil), r.options)
 	if err != nil {
 		return nil, nil, false, err
 	}
@@ -80,25 +90,33 @@ func (r *repository) adopt(stacks ...string) (texts map[string][]byte, order []s
 	}), err
 }
 
-// round adopts some stacks together and deploys them. Only a stack with a Test::Failure may roll back.
+// round adopts some stacks together and deploys them. Only a stack with a Test::Failure may roll back, which ends the round.
 func (r *repository) round(stacks ...string) (keeps bool) {
 	r.T.Helper()
 	texts, order, keeps, err := r.adopt(stacks...)
 	r.must(err)
+	r.deployed = nil
 	for _, name := range order {
+		r.T.Logf("%s is:\n%s", name, texts[name])
 		outcome, err := r.Driver.Deploy(context.Background(), stackdriver.Deployment{Name: name, Region: testbed.East, Template: texts[name]})
-		if err != nil && strings.Contains(err.Error(), "No updates") {
-			continue
-		}
-		if fails := strings.Contains(string(texts[name]), "Test::Failure"); err != nil || outcome.Failures() != "" && !fails {
-			r.T.Fatalf("%s is %s (%v):\n%s\n%s", name, outcome.Status, err, outcome.Failures(), texts[name])
+		fails := strings.Contains(string(texts[name]), "Test::Failure")
+		if err != nil || outcome.Failures() != "" && !fails || strings.HasSuffix(outcome.Status, "FAILED") {
+			r.T.Fatalf("%s is %s (%v):\n%s", name, outcome.Status, err, outcome.Failures())
 		}
 		r.outputs[name] = outcome.Outputs
-		if dangling, broken := r.Driver.Dangling(), r.Driver.Broken(); len(dangling)+len(broken) > 0 {
-			r.T.Fatalf("after %s: %v %v\n%s", name, dangling, broken, texts[name])
+		if r.expectIntact(name); fails {
+			break
 		}
+		r.deployed = append(r.deployed, name)
 	}
 	return keeps
+}
+
+func (r *repository) expectIntact(after string) {
+	r.T.Helper()
+	if dangling, broken := r.Driver.Dangling(), r.Driver.Broken(); len(dangling) > 0 || len(broken) > 0 && !r.mayDetach {
+		r.T.Fatalf("after %s: %v %v", after, dangling, broken)
+	}
 }
 
 // expectCurrent checks that the consumer has the producer's value, or none if that is gone.
@@ -140,6 +158,10 @@ func topic(isFIFO string) string {
 	return exporting("", "Alerts: {Type: AWS::SNS::Topic, Properties: {FifoTopic: "+isFIFO+"}}", "!Ref Alerts")
 }
 
+func setting(logicalID string) string {
+	return exporting("", logicalID+": {Type: AWS::SSM::Parameter, Properties: {Type: String, Value: same}}", "!GetAtt "+logicalID+".Value")
+}
+
 func handWriter(isFIFO string) string {
 	return ownTopic + "  Alerts: {Type: AWS::SNS::Topic, Properties: {FifoTopic: " + isFIFO + "}}\n" +
 		"  Writer: {Type: Custom::CrossRegionExportWriter, Properties: {ServiceToken: !ImportValue cfnhandlers-ExportWriter, WriterProps: {region: us-east-1, Exports: {/shared/alerts: !Ref Alerts}}}}\n" +
@@ -168,6 +190,7 @@ func plainChanges() map[string]plainChange {
 		"a version that is deleted":     {samFunction(deletes, "Fn", "one", "!Ref Fn.Version"), samFunction(deletes, "Fn", "two", "!Ref Fn.Version"), byName, ""},
 		"a dropped function's alias":    {samFunction("", "Fn", "one", "!Ref Fn.Alias"), ownTopic, byName, ownTopic},
 		"a new id, and other Globals":   {samFunction("Timeout: 5", "Fn", "one", "!Ref Fn.Alias"), samFunction("MemorySize: 256", "New", "one", "!Ref New.Alias"), byName, ""},
+		"another resource, same value":  {setting("Old"), setting("New"), byName, ""},
 		"a replaced topic":              {topic("false"), topic("true"), byName, ""},
 		"a renamed export":              {topic("false"), strings.Replace(topic("false"), "-Value", "-Other", 1), byName, strings.ReplaceAll(byName, "-Value", "-Other")},
 		"a hand-written writer":         {handWriter("false"), handWriter("true"), handReader, ""},
@@ -248,6 +271,24 @@ func TestPlainTemplatesStopBeforeHarm(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAConsumerAloneStopsBeforeAFurtherValueReplacesItsData(t *testing.T) {
+	consumer := ownTopic + "  Orders: {Type: AWS::DynamoDB::Table, Properties: {ImportSourceSpecification: !ImportValue shared-Value}}\n"
+	startPlain(t, exporting("", "", "one"), consumer, func(r *repository) {
+		for _, value := range []string{"two", "three", "three"} {
+			changes := r.outputs["shared"]["Now"] != value
+			r.write(exporting("", "", value), consumer)
+			r.round("shared")
+			r.options.AllowReplace = nil
+			_, _, _, err := r.adopt("app")
+			if stops, _ := errors.AsType[keep.Stops](err); (len(stops) == 1 && stops[0].Reason == keep.ReplacesData) != changes {
+				t.Fatalf("with the value %s, which is new: %t, the error is %v", value, changes, err)
+			}
+			r.options.AllowReplace = []string{"app/Orders"}
+			r.round("app")
+		}
+	})
 }
 
 func TestPlainFunctionIsPutBackWithTheGlobalsThatItHad(t *testing.T) {

@@ -244,12 +244,19 @@ func (h *history) deploySomehow() {
 	}
 }
 
-func TestRandomEditsGoThrough(t *testing.T) {
-	if checks := flag.Lookup("rapid.checks"); checks.Value.String() == checks.DefValue {
-		if err := checks.Value.Set(map[bool]string{true: "6", false: "80"}[testing.Short()]); err != nil {
+// setChecks says how many histories a test draws, unless -rapid.checks does.
+func setChecks(t *testing.T, short, long string) {
+	checks := flag.Lookup("rapid.checks").Value
+	if given := checks.String(); given == flag.Lookup("rapid.checks").DefValue {
+		if err := checks.Set(map[bool]string{true: short, false: long}[testing.Short()]); err != nil {
 			t.Fatal(err)
 		}
+		t.Cleanup(func() { _ = checks.Set(given) }) // it had that value before
 	}
+}
+
+func TestRandomEditsGoThrough(t *testing.T) {
+	setChecks(t, "6", "80")
 	scratch := t.TempDir()
 	testbed.Check(t, func(*rapid.T) awssim.Options { return awssim.Options{} }, func(t *rapid.T, b *testbed.Bed) {
 		h := &history{project: newProject(b, scratch, fakecdk.App{}), t: t, moved: map[string]bool{}, producers: map[string][]string{}}

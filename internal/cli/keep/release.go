@@ -3,7 +3,6 @@ package keep
 import (
 	"context"
 	"maps"
-	"slices"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
@@ -43,13 +42,7 @@ func markRelease(t *model.Template, exportName string) []Edit {
 // releasedImport names a kept export that an expression of a deployed template imports, and its stack no longer will.
 func releasedImport(plan *Plan, old *model.Template) (name string, found bool) {
 	old.Root.Walk(func(n *template.Node) {
-		l, imports := old.ImportOf(n)
-		if !imports || old.Stack.Next.Imports(l) {
-			return
-		}
-		// The last two are kept by a producer outside the app.
-		isLeft := slices.ContainsFunc(plan.Moves, func(m Move) bool { return m.From.Is(l) })
-		if plan.kept(l) != nil || isLeft || l.Name != model.FirstName(l.Name) {
+		if l, imports := old.ImportOf(n); imports && leaves(plan, old.Stack.Next, l) {
 			name, found = l.Name, true
 		}
 	})

@@ -12,49 +12,91 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/versions"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/sam"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
+	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
 )
 
-// letVersionsPublish changes a SAM function that only reads the same value under another name, as on its way back from
-// a second name. SAM hashes that name into the logical id of its version, and Lambda refuses a new version of an
-// unchanged function. So its Description gets a mark for this one deploy.
-func letVersionsPublish(_ context.Context, s *situation, _ *Plan) (edits []Edit, err error) {
-	for _, stack := range s.deployedAndDeploying() {
-		for _, t := range stack.Templates {
-			for _, version := range graph.All(t) {
-				if version.Type() != versions.NativeType || !sam.IsHashed(version.Node()) || !isOnlyRespelt(s, version) {
-					continue
-				}
-				// A version that a rolled back deploy has left has that deploy's mark.
-				digest := sha256.Sum256(fmt.Append(version.Node().Get(sam.ReplacedByText).JSON(), stack.Status.Changed.UnixNano()))
-				function := functionOf(version)
-				description := cmp.Or(t.File.Root.Get("Resources", function.LogicalID, "Properties", "Description"), function.Node().Get("Properties", "Description"))
-				mark := fmt.Sprintf("[cfnh %.4x]", digest)
-				if description = versions.WithMark(description.Clone(), mark); !versions.FitsDescription(description) {
-					description = template.NewString(mark)
-				}
-				edits = append(edits, setIn(function, description, "Properties", "Description"))
+// The steps in this file get a consumer's native Lambda versions through a move between names. CDK and SAM ask for
+// a new version when a function's text changes, and Lambda grants one when its values do. A move can change either alone.
+
+// samDigest is the property that takes the place of SAM's hash in a version's logical id. SAM adds it to the function's Description too.
+const samDigest = "AutoPublishCodeSha256"
+
+// publishNewValues asks for a version of each function that takes a new value, where its own template doesn't. Its
+// aliases would stay on the old value, whose resource is about to go. The next deploy drops the marks, and so publishes once more.
+func publishNewValues(_ context.Context, s *situation, plan *Plan) (edits []Edit, err error) {
+	for _, version := range followingVersions(s) {
+		old, function := version.Previous(), functionOf(version)
+		if s.now.Comparison.Outcome(old).Leaves() || function.Previous().Node() == nil {
+			continue
+		}
+		if _, moves := newValueBehind(s, plan, old.In, forecast.Captured(function.Previous())); !moves || s.now.FunctionChange(function).Difference == compare.Same {
+			continue
+		}
+		digest := digestOfDeploy(version)
+		if sam.IsHashed(version.Node()) {
+			edits = append(edits, setIn(function, template.NewString(digest), "Properties", samDigest))
+			if !versions.FitsDescription(versions.WithMark(function.Inputs().Get("Description"), digest)) {
+				edits = append(edits, setIn(function, template.NewString(""), "Properties", "Description"))
 			}
+			continue
+		}
+		// A new Description replaces the version, where a new logical id would have left the old one to its DeletionPolicy.
+		edits = append(edits, markDescription(function, digest), markDescription(version, digest))
+		if compare.Retains(version.Node().Get("DeletionPolicy")) {
+			edits = append(edits, setIn(version, template.NewString("Retain"), "UpdateReplacePolicy"))
 		}
 	}
 	return edits, nil
 }
 
+// letVersionsPublish changes a SAM function that only reads the same value under another name, as on its way back from
+// a second name. SAM hashes that name into the logical id of its version, and Lambda refuses a new version of an unchanged function.
+func letVersionsPublish(_ context.Context, s *situation, _ *Plan) (edits []Edit, err error) {
+	for _, version := range followingVersions(s) {
+		if function := functionOf(version); sam.IsHashed(version.Node()) && function.Inputs().Get(samDigest) == nil && isOnlyRespelt(s, version) {
+			edits = append(edits, markDescription(function, digestOfDeploy(version)))
+		}
+	}
+	return edits, nil
+}
+
+// followingVersions returns the app's native versions that are deployed already, and are meant to follow their function.
+func followingVersions(s *situation) (found []graph.Resource) {
+	for _, stack := range s.deployedAndDeploying() {
+		for _, r := range graph.AllIn(stack) {
+			isDeployed := r.Type() == versions.NativeType && r.Previous().Type() == versions.NativeType
+			if isDeployed && s.isInApp(stack.Source, r.In.Path, r.LogicalID) && functionOf(r).Node() != nil && versions.Follows(r.In.Root, r.LogicalID) {
+				found = append(found, r)
+			}
+		}
+	}
+	return found
+}
+
 // isOnlyRespelt reports whether what is hashed into a version imports other names, while its function may stay the same.
 func isOnlyRespelt(s *situation, version graph.Resource) bool {
 	old := version.Previous()
-	if old.Node() == nil || slices.EqualFunc(hashedImports(old), hashedImports(version), model.Link.Is) {
+	before, after := old.Node().Get(sam.ReplacedByText), version.Node().Get(sam.ReplacedByText)
+	was, will := graph.Named(old.In, before).Imports, graph.Named(version.In, after).Imports
+	if old.In.Stack.ReadsAs(before, after) || slices.EqualFunc(was, will, model.Link.Is) {
 		return false
 	}
-	change := s.now.Comparison.Templates(old.In, version.In).Properties(functionOf(version).LogicalID, "Code", "Environment", "Layers", "MemorySize")
-	return change.Difference != compare.Different
+	// One import in place of another may have the same value even if it is another resource's, as a port or a parameter's Value can.
+	return len(was) == len(will) || s.now.FunctionChange(functionOf(version)).Difference != compare.Different
 }
 
-func hashedImports(version graph.Resource) (links []model.Link) {
-	version.Node().Get(sam.ReplacedByText).Walk(func(n *template.Node) {
-		if l, imports := version.In.ImportOf(n); imports {
-			links = append(links, l)
-		}
-	})
-	return links
+// digestOfDeploy has the form of SAM's hash. It is new after each deploy, since one that rolled back may have left its version behind.
+func digestOfDeploy(version graph.Resource) string {
+	return fmt.Sprintf("%.5x", sha256.Sum256(fmt.Append(nil, version.LogicalID, version.In.Stack.Status.Changed.UnixNano())))
+}
+
+// markDescription changes a function or a version for one deploy.
+func markDescription(r graph.Resource, digest string) Edit {
+	mark := "[cfnh " + digest + "]"
+	description := versions.WithMark(cmp.Or(r.In.File.Root.Get("Resources", r.LogicalID, "Properties", "Description"), r.Inputs().Get("Description")).Clone(), mark)
+	if !versions.FitsDescription(description) {
+		description = template.NewString(mark)
+	}
+	return setIn(r, description, "Properties", "Description")
 }

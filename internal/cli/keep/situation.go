@@ -24,6 +24,8 @@ type situation struct {
 	// written has the stacks as the app gave them. Only what they import, and which resources they have, stays true.
 	written map[*assembly.Stack]*model.Stack
 
+	// outside has what the producers outside the app export, of those that have a record.
+	outside model.Index[*model.Declaration]
 	// earlierPins are those of the deployed stacks, also outside the app, whether or not they are still held.
 	earlierPins model.Index[*Pin]
 	// recorded has what each stack has retained before.
@@ -56,7 +58,7 @@ func survey(ctx context.Context, app *assembly.Assembly, account *deployed.Accou
 			return nil, err
 		}
 	}
-	s.written = s.stacks
+	s.written, s.outside = s.stacks, model.Declarations(outsiders...)
 	for _, producer := range slices.Concat(outsiders, deployedStacks(s.now)) {
 		if err := s.readRecord(ctx, producer); err != nil {
 			return nil, err

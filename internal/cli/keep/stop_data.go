@@ -1,11 +1,9 @@
 package keep
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
-	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/schema"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
@@ -42,24 +40,14 @@ func stopAtRenamedData(_ *situation, plan *Plan) (stops Stops) {
 
 // stopAtConsumersData is for a new value that would replace data in a consumer, as a new key does a database.
 func stopAtConsumersData(s *situation, plan *Plan) (stops Stops) {
-	if len(plan.Kept)+len(plan.Moves) == 0 {
-		return nil
-	}
 	for _, consumer := range s.deployedAndDeploying() {
-		isLeft := func(l model.Link) bool {
-			isMoved := slices.ContainsFunc(plan.Moves, func(m Move) bool { return m.Consumer == consumer.Source && m.From.Is(l) })
-			return isMoved || plan.kept(l) != nil && !consumer.Imports(l)
-		}
-		for _, t := range consumer.Previous.Templates {
-			for _, r := range graph.All(t) {
-				if !r.HoldsData() || s.now.Comparison.Outcome(r).Replaced == compare.Same {
-					continue
-				}
-				imports := graph.Behind(t, replacingProperties(r)...).Imports
-				if i := slices.IndexFunc(imports, func(l model.Link) bool { return isLeft(l) && !keepsValue(s, consumer, l) }); i >= 0 {
-					stops = append(stops, decision(ReplacesData, r, "holds data and %s be replaced, by a new, empty one, when it takes the new value of %s.",
-						wouldOrMay(s.now.Comparison.Outcome(r).Replaced), imports[i].Name))
-				}
+		for _, r := range graph.AllIn(consumer.Previous) {
+			if !r.HoldsData() || s.now.Comparison.Outcome(r).Replaced == compare.Same {
+				continue
+			}
+			if l, found := newValueBehind(s, plan, r.In, replacingProperties(r)...); found {
+				stops = append(stops, decision(ReplacesData, r, "holds data and %s be replaced, by a new, empty one, when it takes the new value of %s.",
+					wouldOrMay(s.now.Comparison.Outcome(r).Replaced), l.Name))
 			}
 		}
 	}
@@ -75,12 +63,6 @@ func replacingProperties(r graph.Resource) (values []*template.Node) {
 		}
 	}
 	return values
-}
-
-// keepsValue reports whether a consumer only returns from a second name to the first, which has the same value by then.
-func keepsValue(s *situation, consumer *model.Stack, left model.Link) bool {
-	first := named(left, model.FirstName(left.Name))
-	return first != left && consumer.Imports(first) && s.now.Comparison.Imports(left, first).Difference == compare.Same
 }
 
 // stopAtRespeltData is for a change of strength in a property that replaces data.

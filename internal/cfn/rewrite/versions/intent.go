@@ -45,6 +45,11 @@ func intentOf(resources *template.Node, id, function string) intent {
 	return unstated
 }
 
+// Follows reports whether a native version is meant to move on with its function.
+func Follows(root *template.Node, id string) bool {
+	return intentOf(root.Get("Resources"), id, FunctionOf(root, id)) == follow
+}
+
 // currentVersionID is that of CDK's currentVersion: the construct's id, which a long path can push
 // out, and a hash of the function. An id that the app has fixed, to stop that, doesn't match.
 var currentVersionID = regexp.MustCompile(`(CurrentVersion|^.{215})[0-9A-F]{8}[0-9a-f]{32}$`)
