@@ -50,21 +50,30 @@ func TestWithOurVersions(t *testing.T) {
 	p.expectSettled()
 }
 
-// The consumers' own code and text stay the same, so only our versions notice the new layer.
+// The consumers' own code and text stay the same, so CDK asks for no new version.
 func TestANewLayerReachesTheConsumersAliases(t *testing.T) {
-	p := start(t, options{Layer: "first.zip", Alias: true})
-	p.flags = []string{"--versions"}
-	p.deploy()
-	p.app.Layer = "second.zip"
-	for range 3 {
-		p.change()
-		for _, region := range []string{east, west} {
-			if live := p.Cloud.Function(region, "api").Aliases["live"]; !slices.Equal(live, []int{2}) {
-				t.Fatalf("the alias in %s is on the versions %v, want 2", region, live)
+	t.Parallel()
+	for name, c := range map[string]struct {
+		flags []string
+		// live has the aliases' version after each deploy. A native one is published again when its marks fall away.
+		live []int
+	}{"with our versions": {[]string{"--versions"}, []int{2, 2, 2}}, "with CDK's": {nil, []int{2, 3, 3}}} {
+		t.Run(name, func(t *testing.T) {
+			p := start(t, options{Layer: "first.zip", Alias: true})
+			p.flags = c.flags
+			p.deploy()
+			p.app.Layer = "second.zip"
+			for _, want := range c.live {
+				p.change()
+				for _, region := range []string{east, west} {
+					if live := p.Cloud.Function(region, "api").Aliases["live"]; !slices.Equal(live, []int{want}) {
+						t.Fatalf("the alias in %s is on the versions %v, want %d", region, live, want)
+					}
+				}
 			}
-		}
+			p.expectSettled()
+		})
 	}
-	p.expectSettled()
 }
 
 // A function's versions go with it, whichever resource published them.

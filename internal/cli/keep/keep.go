@@ -48,6 +48,7 @@ var steps = []step{
 	retainRenamedData,    // What was put back would be deleted in the next deploy.
 	detachEmptiers,       // Those that an earlier deploy left on a retained resource.
 	publishNewValues,     // A new version may be an export, to be pinned in turn.
+	redeployAPIs,         // So may a deployment.
 	holdSourcesOfOldPins, // Last, since only now is it known which pins end.
 }
 

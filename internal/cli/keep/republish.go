@@ -86,9 +86,9 @@ func isOnlyRespelt(s *situation, version graph.Resource) bool {
 	return len(was) == len(will) || s.now.FunctionChange(functionOf(version)).Difference != compare.Different
 }
 
-// digestOfDeploy has the form of SAM's hash. It is new after each deploy, since one that rolled back may have left its version behind.
-func digestOfDeploy(version graph.Resource) string {
-	return fmt.Sprintf("%.5x", sha256.Sum256(fmt.Append(nil, version.LogicalID, version.In.Stack.Status.Changed.UnixNano())))
+// digestOfDeploy has the form of SAM's hash. It is new after each deploy, since one that rolled back may have left a version behind.
+func digestOfDeploy(r graph.Resource) string {
+	return fmt.Sprintf("%.5x", sha256.Sum256(fmt.Append(nil, r.LogicalID, r.In.Stack.Status.Changed.UnixNano())))
 }
 
 // markDescription changes a function or a version for one deploy.

@@ -75,6 +75,31 @@ func TestAVersionThatMayBeMeantToStayIsLeftAlone(t *testing.T) {
 	})
 }
 
+func TestAStageTakesTheNewValueWithItsAPI(t *testing.T) {
+	const latest = "Deployment0A1B2C3D0123456789abcdef0123456789abcdef"
+	inEachShape(t, func(p *project) {
+		part := func(id, kind string, more properties, after ...string) fakecdk.Resource {
+			more["RestApiId"] = fakecdk.Ref("Api")
+			return fakecdk.Resource{Stack: "consumer", Nested: p.app.Resource("Use").Nested, ID: id, Type: "AWS::ApiGateway::" + kind, Properties: more, DependsOn: after}
+		}
+		p.app.Resources = append(p.app.Resources,
+			fakecdk.Resource{Stack: "consumer", Nested: p.app.Resource("Use").Nested, ID: "Api", Type: "AWS::ApiGateway::RestApi"},
+			part("Get", "Method", properties{"Integration": fakecdk.Ref("Cert")}),
+			part(latest, "Deployment", properties{}, "Get"), part("Stage", "Stage", properties{"DeploymentId": fakecdk.Ref(latest)}),
+			part("Approved", "Deployment", properties{}), part("Pinned", "Stage", properties{"DeploymentId": fakecdk.Ref("Approved")}),
+		)
+		p.deploy()
+		serves := func(stage string) string { return p.live(stage).Properties.Get("DeploymentId").Str() }
+		old, approved := serves("Stage"), serves("Pinned")
+		p.replaceCert("example.org")
+		p.deployPartly(fakecdk.Deployment{})
+		if serves("Stage") == old || serves("Pinned") != approved {
+			p.T.Errorf("the stages serve %s and %s, want a successor of %s, and %s", serves("Stage"), serves("Pinned"), old, approved)
+		}
+		p.settle(2)
+	})
+}
+
 func TestASAMAliasTakesANewValueThatSAMDoesNotHash(t *testing.T) {
 	function := func(properties string) string {
 		return "  Api: {Type: AWS::Serverless::Function, Properties: {CodeUri: 's3://code/api', Runtime: python3.13, Handler: a.b, AutoPublishAlias: live, " + properties + "}}\n"
