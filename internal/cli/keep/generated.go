@@ -1,12 +1,15 @@
 package keep
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/rewrite/versions"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/sam"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/template"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast/compare"
@@ -57,9 +60,18 @@ func keepHashed(ctx context.Context, s *situation, plan *Plan, k *Kept, pinned *
 	return nil, cannotKeep(k, "SAM may delete "+outcome.LogicalID+", and whether it gets a new logical id can't be told")
 }
 
+// digestOf is the same for two hashed resources if SAM gives them one logical id.
 func digestOf(hashed graph.Resource) string {
-	spelt, _ := hashed.In.Symbolic(hashed.Node(), nil)
-	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(template.Flatten(string(spelt.Value.JSON())))))
+	text, values := hashed.Node().Get(sam.ReplacedByText).Clone(), hashed.Node().Get(sam.ReplacedByValue)
+	if hashed.Type() != versions.NativeType {
+		values = template.NewList(values, hashed.Inputs())
+	}
+	spelt, _ := hashed.In.Symbolic(values, nil)
+	both := template.NewList(text, cmp.Or(spelt.Value, template.NewMap()))
+	both.Walk(func(n *template.Node) {
+		slices.SortFunc(n.Fields, func(a, b template.Field) int { return strings.Compare(a.Key, b.Key) })
+	})
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(template.Flatten(string(both.JSON())))))
 }
 
 // isGeneratedAgain reports whether the app has gone back to the content of a hashed resource that was put back.

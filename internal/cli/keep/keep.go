@@ -40,7 +40,8 @@ var steps = []step{
 	carryHeldPins,        // What an earlier pin depends on shows in no template.
 	keepEdgeFunctions,    // They are shared without an export.
 	putBackExports,       // Before any pin, since a value looks changed while a part of it is missing.
-	putBackPinned,        // For the same reason.
+	avoidRevivals,        // An old version can be put back only while SAM leaves its logical id free.
+	putBackPinned,        // Before any pin, too.
 	keepAccess,           // A reader in another account needs its role, also to roll back.
 	pinExports,           // What still changes now really does.
 	retainReplaced,       // Once consumers have moved, it is known what their new values replace.

@@ -35,10 +35,7 @@ func publishNewValues(_ context.Context, s *situation, plan *Plan) (edits []Edit
 		}
 		digest := digestOfDeploy(version)
 		if sam.IsHashed(version.Node()) {
-			edits = append(edits, setIn(function, template.NewString(digest), "Properties", samDigest))
-			if !versions.FitsDescription(versions.WithMark(function.Inputs().Get("Description"), digest)) {
-				edits = append(edits, setIn(function, template.NewString(""), "Properties", "Description"))
-			}
+			edits = append(edits, setSAMDigest(function, digest)...)
 			continue
 		}
 		// A new Description replaces the version, where a new logical id would have left the old one to its DeletionPolicy.
@@ -48,6 +45,34 @@ func publishNewValues(_ context.Context, s *situation, plan *Plan) (edits []Edit
 		}
 	}
 	return edits, nil
+}
+
+// avoidRevivals keeps SAM from giving a function's version the logical id of an old one that was put back. That would take the
+// aliases back to the old one, whose values may be out of date though its text is the same, as after a return to the first name.
+func avoidRevivals(_ context.Context, s *situation, _ *Plan) (edits []Edit, err error) {
+	for _, stack := range s.deployedAndDeploying() {
+		for _, old := range graph.AllIn(stack.Previous) {
+			function := functionOf(old)
+			if old.Type() != versions.NativeType || function.Node() == nil || !isGeneratedAgain(old) {
+				continue
+			}
+			// For as long as the old one stays, an unchanged function keeps the version that it has.
+			digest := function.Inputs().Get(samDigest).Str()
+			if digest == "" || digest == function.Next().Inputs().Get(samDigest).Str() || s.now.FunctionChange(function.Next()).Difference != compare.Same {
+				digest = digestOfDeploy(function.Next())
+			}
+			edits = append(edits, setSAMDigest(function.Next(), digest)...)
+		}
+	}
+	return edits, nil
+}
+
+func setSAMDigest(function graph.Resource, digest string) []Edit {
+	edits := []Edit{setIn(function, template.NewString(digest), "Properties", samDigest)}
+	if !versions.FitsDescription(versions.WithMark(function.Inputs().Get("Description"), digest)) {
+		edits = append(edits, setIn(function, template.NewString(""), "Properties", "Description"))
+	}
+	return edits
 }
 
 // letVersionsPublish changes a SAM function that only reads the same value under another name, as on its way back from
@@ -61,12 +86,14 @@ func letVersionsPublish(_ context.Context, s *situation, _ *Plan) (edits []Edit,
 	return edits, nil
 }
 
-// followingVersions returns the app's native versions that are deployed already, and are meant to follow their function.
+// followingVersions returns the native versions that are deployed already, and are meant to follow their function.
 func followingVersions(s *situation) (found []graph.Resource) {
 	for _, stack := range s.deployedAndDeploying() {
 		for _, r := range graph.AllIn(stack) {
 			isDeployed := r.Type() == versions.NativeType && r.Previous().Type() == versions.NativeType
-			if isDeployed && s.isInApp(stack.Source, r.In.Path, r.LogicalID) && functionOf(r).Node() != nil && versions.Follows(r.In.Root, r.LogicalID) {
+			// A version that is put back stays what it is, unless SAM makes it of its function.
+			isWanted := sam.IsHashed(r.Node()) || s.isInApp(stack.Source, r.In.Path, r.LogicalID)
+			if isDeployed && isWanted && functionOf(r).Node() != nil && versions.Follows(r.In.Root, r.LogicalID) {
 				found = append(found, r)
 			}
 		}

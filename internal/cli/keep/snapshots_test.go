@@ -3,6 +3,7 @@ package keep_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -97,6 +98,35 @@ func TestAStageTakesTheNewValueWithItsAPI(t *testing.T) {
 			p.T.Errorf("the stages serve %s and %s, want a successor of %s, and %s", serves("Stage"), serves("Pinned"), old, approved)
 		}
 		p.settle(2)
+	})
+}
+
+// On its way back to the first name, the function in the middle has the very text that its old version had.
+func TestAnAliasNeverReturnsToAVersionThatWasPutBack(t *testing.T) {
+	middle := strings.Replace(importing("!ImportValue shared-Value"), "AutoPublishAlias: live", "AutoPublishAlias: live, VersionDeletionPolicy: Delete", 1) +
+		"  Version: {Value: !Ref Api.Version, Export: {Name: version}}\n"
+	startPlain(t, topic("false"), middle, func(r *repository) {
+		laggard := r.Stack("laggard", testbed.East)
+		r.ExpectSuccess(laggard.TryTemplate([]byte(ownTopic + "Outputs: {Has: {Value: !ImportValue version}}")))
+		r.write(topic("true"), middle)
+		var published []int
+		for range 5 {
+			r.round("app", "shared")
+			if stale := staleAliases(r.Bed, "Api"); stale != nil {
+				t.Fatal(stale)
+			}
+			function, _, _ := strings.Cut(strings.Split(r.outputs["app"]["Version"], ":function:")[1], ":")
+			published = append(published, slices.Max(r.VersionNumbers(testbed.East, function)))
+		}
+		if published[4] != published[2] {
+			t.Errorf("the newest versions are %v, want no more once nothing changes", published)
+		}
+		laggard.Delete()
+		r.round("app", "shared")
+		r.round("app", "shared")
+		if r.round("app", "shared") || staleAliases(r.Bed, "Api") != nil {
+			t.Error("something is still kept, or stale")
+		}
 	})
 }
 
