@@ -34,6 +34,8 @@ type Account struct {
 	members map[string]*member
 	// importers has every stack that has been read.
 	importers model.Index[*model.Stack]
+	// pinners has those by the exports that their pinned values were made from.
+	pinners model.Index[*model.Stack]
 	// searches means that plain templates are being deployed, whose readers may be in any other stack of the region.
 	searches bool
 	// searched has the regions where they have been looked for, with the reason if some stacks couldn't be read.
@@ -74,6 +76,7 @@ func InAccount(cfg aws.Config, progress func(string)) *Account {
 		closed:      map[string]error{},
 		members:     map[string]*member{},
 		importers:   model.Index[*model.Stack]{},
+		pinners:     model.Index[*model.Stack]{},
 		searched:    map[stacks.Ref]error{},
 		parameters:  map[model.Link]*exports.Export{},
 		claims:      map[model.Link]Claims{},

@@ -103,6 +103,8 @@ func (*olderAssembly) Parameters(context.Context, []model.Link) (map[model.Link]
 	return map[model.Link]*exports.Export{}, nil
 }
 
+func (*olderAssembly) PinnedElsewhere(context.Context, model.Link) ([]Holder, error) { return nil, nil }
+
 func (*olderAssembly) NativeExports(context.Context, *model.Stack) (map[string]stacks.Ref, error) {
 	return nil, nil
 }

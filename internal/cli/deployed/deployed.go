@@ -19,6 +19,9 @@ type Source interface {
 	Parameters(ctx context.Context, links []model.Link) (map[model.Link]*exports.Export, error)
 	// Claims returns who has a claim on each export, beyond what the templates of Stacks show.
 	Claims(ctx context.Context, links []model.Link) (map[model.Link]Claims, error)
+	// PinnedElsewhere returns the stacks outside the app that keep an old value which was made from an export, and so depend
+	// on that though they no longer import it. The error says why some may be missing.
+	PinnedElsewhere(ctx context.Context, l model.Link) ([]Holder, error)
 	// NativeExports returns the stack behind each native export in a stack's region and account, by name.
 	// It returns nil if it can't tell.
 	NativeExports(ctx context.Context, near *model.Stack) (map[string]stacks.Ref, error)

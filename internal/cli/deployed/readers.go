@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cfnhandlers/cfnhandlers/internal/aws/awsclient"
 	"github.com/cfnhandlers/cfnhandlers/internal/aws/stacks"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/kept"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
@@ -108,6 +109,20 @@ func (r Reader) holder() Holder {
 		return Holder{Stack: r.Ref}
 	}
 	return Holder{Stack: r.Ref, Label: fmt.Sprintf("%s [taken to be a reader: %v]", r.Ref, r.Doubt)}
+}
+
+// PinnedElsewhere implements [Source].
+func (a *Account) PinnedElsewhere(ctx context.Context, l model.Link) (holders []Holder, unsearched error) {
+	environment := stacks.Ref{Region: l.Region, Account: l.Account}
+	if awsclient.IsRegion(l.Region) {
+		a.search(ctx, environment)
+	}
+	for _, s := range a.pinners.At(l) {
+		if s.Next == nil && !s.Imports(l) {
+			holders = append(holders, Holder{Stack: s.Ref, Label: s.String() + " [through an old value that it keeps]"})
+		}
+	}
+	return holders, a.searched[environment]
 }
 
 // search reads every stack of a region, since a plain template's readers may be in another repository, and never among its inputs.

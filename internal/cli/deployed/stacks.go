@@ -113,5 +113,11 @@ func (a *Account) remember(ref stacks.Ref, d *deployment) {
 		for _, l := range d.stack.Uses {
 			a.importers.Add(l, d.stack)
 		}
+		record, _ := d.stack.Record() // a damaged record is reported where its own stack is deployed
+		for _, pin := range record.Pins {
+			for _, source := range pin.Imports {
+				a.pinners.Add(d.stack.RecordedLink(source), d.stack)
+			}
+		}
 	}
 }

@@ -56,6 +56,14 @@ func (f *Forecast) FindHolders(ctx context.Context, wanted ...*Export) error {
 	}
 	for _, e := range wanted {
 		e.Claims = claims[e.Link]
+		if e.IsAtRisk() && !e.Computed {
+			pinners, unsearched := f.Source.PinnedElsewhere(ctx, e.Link)
+			e.Claims.Holders = slices.Concat(e.Claims.Holders, pinners)
+			// For an output, that is told of already.
+			if e.Before.OutputKey == "" {
+				e.Claims.Unsearched = unsearched
+			}
+		}
 		f.addImporters(e)
 		for _, claim := range e.Claims.Holders {
 			h := f.HolderAt(claim.Stack, e.Link)

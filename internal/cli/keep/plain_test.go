@@ -291,6 +291,30 @@ func TestAConsumerAloneStopsBeforeAFurtherValueReplacesItsData(t *testing.T) {
 	})
 }
 
+func TestAnOldValueInAnotherRepositoryKeepsWhatItWasMadeFrom(t *testing.T) {
+	const passedOn = "  PassedOn: {Value: !GetAtt Use.Value, Export: {Name: passed-on}}\n"
+	for _, c := range []plainChange{
+		{before: topic("false"), after: topic("true"), app: importing("!ImportValue shared-Value")},
+		{before: strings.Split(handWriter("false"), "Outputs:")[0], after: ownTopic, app: handReader},
+	} {
+		startPlain(t, c.before, c.app+passedOn, func(r *repository) {
+			laggard := r.Stack("laggard", testbed.East)
+			r.ExpectSuccess(laggard.TryTemplate([]byte(ownTopic + "Outputs: {Has: {Value: !ImportValue passed-on}}")))
+			r.write(c.after, importing("text")+passedOn)
+			// Each round fails if the laggard is left with a topic that is gone.
+			for _, stack := range []string{"app", "shared", "app", "shared"} {
+				r.round(stack)
+			}
+			laggard.Delete()
+			r.round("app")
+			r.round("shared")
+			if r.round("app", "shared") {
+				t.Error("something is still kept")
+			}
+		})
+	}
+}
+
 func TestPlainFunctionIsPutBackWithTheGlobalsThatItHad(t *testing.T) {
 	c := plainChanges()["a new id, and other Globals"]
 	startPlain(t, c.before, c.app, func(r *repository) {
