@@ -64,6 +64,20 @@ func TestAPolicyThatMovesToANewIDStaysWithTheOldOneToo(t *testing.T) {
 	})
 }
 
+func TestAPolicyOutlastsAnOldValueThatWasPassedOn(t *testing.T) {
+	app := sharing("AWS::IAM::Role")
+	app.Stacks = append(app.Stacks, fakecdk.Stack{Name: "last", Region: testbed.West})
+	app.Resources = append(app.Resources, user("last", "LastUse", fakecdk.Value{Resource: "Use", Attribute: "Value"}))
+	start(t, app, func(p *project) {
+		p.set("Shared", "Path", fakecdk.Text("second"))
+		p.deploy()
+		for range 3 {
+			p.deployAgain()
+		}
+		p.expectSettled()
+	})
+}
+
 func TestWhatAPolicyStillNamesIsNotCalledUnused(t *testing.T) {
 	app := sharing("AWS::SQS::Queue")
 	app.Resource("Shared").Nested = "Part"

@@ -4,6 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
+	"github.com/cfnhandlers/cfnhandlers/internal/cfn/schema"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/forecast"
 )
 
@@ -68,12 +71,17 @@ func holdSourcesOfOldPins(_ context.Context, s *situation, plan *Plan) ([]Edit, 
 	return nil, nil
 }
 
-// losesResource reports whether the deploy would delete a resource that an earlier pin depends on.
+// losesResource reports whether the end of an earlier pin would delete a resource that it depends on, or take an attachment from one.
 func losesResource(s *situation, pinned *forecast.Export) bool {
 	return slices.ContainsFunc(s.earlierPin(pinned.Link).Resources, func(p *Pinned) bool {
 		r, found := s.inStack(pinned.Producer.Source, p)
-		return found && s.now.Comparison.Outcome(r).Leaves()
+		return found && s.now.Comparison.Outcome(r).Leaves() || isServedByID(s, r.In, p)
 	})
+}
+
+// isServedByID reports whether a template, which may be nil, has an attachment that works for an old resource.
+func isServedByID(s *situation, t *model.Template, p *Pinned) bool {
+	return t != nil && slices.ContainsFunc(s.attachmentsIn(t).ByPhysicalID[p.PhysicalID], func(a graph.Attachment) bool { return a.Style != schema.Emptier })
 }
 
 // releasedPins returns the exports whose earlier pin ends with this deploy.

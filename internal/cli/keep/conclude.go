@@ -59,11 +59,11 @@ func staying(s *situation, plan *Plan, k *Kept) (labels []string) {
 	return labels
 }
 
-// onlyRetains reports whether an export is pinned to nothing that the app has removed.
+// onlyRetains reports whether an export is pinned to nothing that the app has removed, and needs no attachment.
 // Ending such a pin deletes nothing, so it need not wait for the pins that were made from it.
 func onlyRetains(s *situation, k *Kept) bool {
 	return k.Pin != nil && !slices.ContainsFunc(k.Pin.Resources, func(r *Pinned) bool {
-		return r.Standing != Left && !s.isInApp(k.Producer, r.Path, r.LogicalID)
+		return r.Standing != Left && !s.isInApp(k.Producer, r.Path, r.LogicalID) || isServedByID(s, s.stacks[k.Producer].At(r.Path), r)
 	})
 }
 
