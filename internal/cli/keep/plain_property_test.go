@@ -1,7 +1,6 @@
 package keep_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,8 +12,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/cfnhandlers/cfnhandlers/internal/aws/awsclient"
-	"github.com/cfnhandlers/cfnhandlers/internal/cli/gc"
 	"github.com/cfnhandlers/cfnhandlers/internal/cli/keep"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/awssim"
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/stackdriver"
@@ -29,7 +26,7 @@ type shape struct {
 }
 
 const samFunctionShape = "ID: {Type: AWS::Serverless::Function, Properties: {CodeUri: 's3://code/REVISION', Runtime: python3.13, Handler: a.b, " +
-	"AutoPublishAlias: live, Environment: {Variables: {INPUT_VALUE: INPUT}}"
+	"AutoPublishAlias: live, Environment: {Variables: {VALUE: INPUT}}"
 
 var shapes = map[string]shape{
 	"parameter":   {[]string{"ID: {Type: AWS::SSM::Parameter, Properties: {Type: String, Description: REVISION, Value: INPUT}"}, []string{"!GetAtt ID.Value"}},
@@ -38,10 +35,15 @@ var shapes = map[string]shape{
 		"ID: {Type: AWS::IAM::Role, Properties: {Path: /REVISION/, Description: INPUT}",
 		"IDPolicy: {Type: AWS::IAM::Policy, Properties: {PolicyName: own, Roles: [!Ref ID]}",
 	}, []string{"!GetAtt ID.Arn", "!Ref ID"}},
-	"layer":            {[]string{"ID: {Type: AWS::Serverless::LayerVersion, Properties: {ContentUri: 's3://code/REVISION', RetentionPolicy: Delete}"}, []string{"!Ref ID"}},
-	"retained layer":   {[]string{"ID: {Type: AWS::Serverless::LayerVersion, Properties: {ContentUri: 's3://code/REVISION'}"}, []string{"!Ref ID"}},
-	"function":         {[]string{samFunctionShape + "}"}, []string{"!Ref ID.Version", "!Ref ID.Alias", "!GetAtt ID.Arn"}},
-	"pruning function": {[]string{samFunctionShape + ", VersionDeletionPolicy: Delete}"}, []string{"!Ref ID.Version"}},
+	"queue": {[]string{
+		"ID: {Type: AWS::SQS::Queue, Properties: {FifoQueue: REVISION, DelaySeconds: INPUT}",
+		"IDPolicy: {Type: AWS::SQS::QueuePolicy, Properties: {Queues: [!Ref ID], PolicyDocument: {Statement: [{Resource: !Sub '${ID.Arn}'}]}}",
+	}, []string{"!GetAtt ID.Arn", "!Ref ID"}},
+	"function with a layer": {[]string{strings.Replace(samFunctionShape, "Environment: {Variables: {VALUE: INPUT}}", "Layers: [INPUT]", 1) + "}"}, []string{"!Ref ID.Version", "!Ref ID.Alias"}},
+	"layer":                 {[]string{"ID: {Type: AWS::Serverless::LayerVersion, Properties: {ContentUri: 's3://code/REVISION', RetentionPolicy: Delete}"}, []string{"!Ref ID"}},
+	"retained layer":        {[]string{"ID: {Type: AWS::Serverless::LayerVersion, Properties: {ContentUri: 's3://code/REVISION'}"}, []string{"!Ref ID"}},
+	"function":              {[]string{samFunctionShape + "}"}, []string{"!Ref ID.Version", "!Ref ID.Alias", "!GetAtt ID.Arn"}},
+	"pruning function":      {[]string{samFunctionShape + ", VersionDeletionPolicy: Delete}"}, []string{"!Ref ID.Version"}},
 }
 
 // part is a resource of a hand-written template, which it shares under a name.
@@ -62,7 +64,7 @@ type part struct {
 func stackName(n int) string { return fmt.Sprint("stack", n) }
 
 func (p *part) fill(text string) string {
-	return strings.NewReplacer("INPUT_VALUE", "VALUE", "ID", p.id, "REVISION", p.revision, "INPUT", p.input()).Replace(text)
+	return strings.NewReplacer("ID", p.id, "REVISION", p.revision, "INPUT", p.input()).Replace(text)
 }
 
 func (p *part) input() string {
@@ -150,6 +152,20 @@ func (h *plainHistory) add(stack int) {
 	h.parts = append(h.parts, p)
 }
 
+// editAsSAMNeeds gives new code to each function whose Layers an edit has respelt, since SAM publishes no version for those alone.
+func (h *plainHistory) editAsSAMNeeds() {
+	before := map[*part]string{}
+	for _, p := range h.parts {
+		before[p] = p.input()
+	}
+	h.edit()
+	for _, p := range h.parts {
+		if p.shape == "function with a layer" && p.input() != before[p] {
+			p.revision = h.fresh("rev")
+		}
+	}
+}
+
 func (h *plainHistory) edit() {
 	edit := rapid.SampledFrom([]string{"revision", "input", "new id", "remove", "switch off", "new name", "value", "add"}).Draw(h.t, "edit")
 	if edit == "add" || len(h.present()) == 0 {
@@ -228,8 +244,7 @@ func (h *plainHistory) expectCurrentValues() {
 
 func (h *plainHistory) collect() {
 	h.Idle()
-	_, err := gc.Run(context.Background(), awsclient.Tune(h.Config(testbed.East)), []string{testbed.East}, gc.Options{})
-	h.must(err)
+	h.must(collectAll(h.Bed, awssim.Account))
 	h.expectIntact("gc")
 }
 
@@ -249,8 +264,8 @@ func TestRandomEditsToPlainTemplatesGoThrough(t *testing.T) {
 		}
 		h.deploy("", h.stacks...)
 		for range rapid.IntRange(1, 6).Draw(t, "steps") {
-			for range rapid.IntRange(0, 2).Draw(t, "edits") {
-				h.edit()
+			for range rapid.IntRange(0, 3).Draw(t, "edits") {
+				h.editAsSAMNeeds()
 			}
 			n := rapid.IntRange(0, len(h.stacks)-1).Draw(t, "stack")
 			failing := rapid.SampledFrom([]string{"", "", h.stacks[n]}).Draw(t, "failing")

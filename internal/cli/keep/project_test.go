@@ -182,18 +182,22 @@ func (p *project) collect() {
 	p.T.Helper()
 	p.Idle()
 	for _, account := range []string{otherAccount, awssim.Account} {
-		var options gc.Options
-		for _, r := range p.Driver.Existing(account) {
-			if r.State == stackdriver.Retained && schema.HoldsData(r.Type) {
-				options.DeleteData = append(options.DeleteData, r.PhysicalID)
-			}
-		}
-		_, err := gc.Run(context.Background(), awsclient.Tune(p.Account(account).Config(testbed.East)), []string{testbed.East, testbed.West, testbed.EU}, options)
-		p.must(err)
+		p.must(collectAll(p.Bed, account))
 	}
 	if dangling, broken := p.Driver.Dangling(), p.Driver.Broken(); len(dangling) > 0 || len(broken) > 0 && !p.mayDetach {
 		p.must(fmt.Errorf("after gc: %v %v", dangling, broken))
 	}
+}
+
+func collectAll(b *testbed.Bed, account string) error {
+	var options gc.Options
+	for _, r := range b.Driver.Existing(account) {
+		if r.State == stackdriver.Retained && schema.HoldsData(r.Type) {
+			options.DeleteData = append(options.DeleteData, r.PhysicalID)
+		}
+	}
+	_, err := gc.Run(context.Background(), awsclient.Tune(b.Account(account).Config(testbed.East)), []string{testbed.East, testbed.West, testbed.EU}, options)
+	return err
 }
 
 // keptExports returns the exports that the notes list under a heading with a fragment.
