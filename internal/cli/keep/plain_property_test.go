@@ -1,6 +1,7 @@
 package keep_test
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -18,7 +19,7 @@ import (
 	"github.com/cfnhandlers/cfnhandlers/internal/sim/testbed"
 )
 
-// shape is a way in which people write a shared resource. ID, REVISION and INPUT stand for what a [part] gives.
+// shape is a way in which people write a shared resource. ID, REVISION, its HASH and INPUT stand for what a [part] gives.
 type shape struct {
 	// resources has a line for each, whose last brace is left open.
 	resources []string
@@ -40,10 +41,15 @@ var shapes = map[string]shape{
 		"IDPolicy: {Type: AWS::SQS::QueuePolicy, Properties: {Queues: [!Ref ID], PolicyDocument: {Statement: [{Resource: !Sub '${ID.Arn}'}]}}",
 	}, []string{"!GetAtt ID.Arn", "!Ref ID"}},
 	"function with a layer": {[]string{strings.Replace(samFunctionShape, "Environment: {Variables: {VALUE: INPUT}}", "Layers: [INPUT]", 1) + "}"}, []string{"!Ref ID.Version", "!Ref ID.Alias"}},
-	"layer":                 {[]string{"ID: {Type: AWS::Serverless::LayerVersion, Properties: {ContentUri: 's3://code/REVISION', RetentionPolicy: Delete}"}, []string{"!Ref ID"}},
-	"retained layer":        {[]string{"ID: {Type: AWS::Serverless::LayerVersion, Properties: {ContentUri: 's3://code/REVISION'}"}, []string{"!Ref ID"}},
-	"function":              {[]string{samFunctionShape + "}"}, []string{"!Ref ID.Version", "!Ref ID.Alias", "!GetAtt ID.Arn"}},
-	"pruning function":      {[]string{samFunctionShape + ", VersionDeletionPolicy: Delete}"}, []string{"!Ref ID.Version"}},
+	"function as CDK writes it": {[]string{
+		"ID: {Type: AWS::Lambda::Function, Properties: {Code: {ZipFile: REVISION}, Environment: {Variables: {VALUE: INPUT}}}",
+		"IDCurrentVersionHASH: {Type: AWS::Lambda::Version, Properties: {FunctionName: !Ref ID}",
+		"IDLive: {Type: AWS::Lambda::Alias, Properties: {Name: live, FunctionName: !Ref ID, FunctionVersion: !GetAtt IDCurrentVersionHASH.Version}",
+	}, []string{"!Ref IDCurrentVersionHASH", "!Ref IDLive"}},
+	"layer":            {[]string{"ID: {Type: AWS::Serverless::LayerVersion, Properties: {ContentUri: 's3://code/REVISION', RetentionPolicy: Delete}"}, []string{"!Ref ID"}},
+	"retained layer":   {[]string{"ID: {Type: AWS::Serverless::LayerVersion, Properties: {ContentUri: 's3://code/REVISION'}"}, []string{"!Ref ID"}},
+	"function":         {[]string{samFunctionShape + "}"}, []string{"!Ref ID.Version", "!Ref ID.Alias", "!GetAtt ID.Arn"}},
+	"pruning function": {[]string{samFunctionShape + ", VersionDeletionPolicy: Delete}"}, []string{"!Ref ID.Version"}},
 }
 
 // part is a resource of a hand-written template, which it shares under a name.
@@ -64,7 +70,7 @@ type part struct {
 func stackName(n int) string { return fmt.Sprint("stack", n) }
 
 func (p *part) fill(text string) string {
-	return strings.NewReplacer("ID", p.id, "REVISION", p.revision, "INPUT", p.input()).Replace(text)
+	return strings.NewReplacer("HASH", fmt.Sprintf("0A1B2C3D%.16x", sha256.Sum256([]byte(p.revision))), "ID", p.id, "REVISION", p.revision, "INPUT", p.input()).Replace(text)
 }
 
 func (p *part) input() string {
@@ -152,15 +158,15 @@ func (h *plainHistory) add(stack int) {
 	h.parts = append(h.parts, p)
 }
 
-// editAsSAMNeeds gives new code to each function whose Layers an edit has respelt, since SAM publishes no version for those alone.
-func (h *plainHistory) editAsSAMNeeds() {
+// editAndPublish gives new code to each function whose input the edit itself has respelt, unless SAM then publishes a version anyway.
+func (h *plainHistory) editAndPublish() {
 	before := map[*part]string{}
 	for _, p := range h.parts {
 		before[p] = p.input()
 	}
 	h.edit()
 	for _, p := range h.parts {
-		if p.shape == "function with a layer" && p.input() != before[p] {
+		if strings.HasPrefix(p.shape, "function ") && p.input() != before[p] {
 			p.revision = h.fresh("rev")
 		}
 	}
@@ -265,7 +271,7 @@ func TestRandomEditsToPlainTemplatesGoThrough(t *testing.T) {
 		h.deploy("", h.stacks...)
 		for range rapid.IntRange(1, 6).Draw(t, "steps") {
 			for range rapid.IntRange(0, 3).Draw(t, "edits") {
-				h.editAsSAMNeeds()
+				h.editAndPublish()
 			}
 			n := rapid.IntRange(0, len(h.stacks)-1).Draw(t, "stack")
 			failing := rapid.SampledFrom([]string{"", "", h.stacks[n]}).Draw(t, "failing")
