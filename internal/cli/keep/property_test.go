@@ -246,12 +246,8 @@ func (h *history) deploySomehow() {
 
 // setChecks says how many histories a test draws, unless -rapid.checks does.
 func setChecks(t *testing.T, short, long string) {
-	checks := flag.Lookup("rapid.checks").Value
-	if given := checks.String(); given == flag.Lookup("rapid.checks").DefValue {
-		if err := checks.Set(map[bool]string{true: short, false: long}[testing.Short()]); err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { _ = checks.Set(given) }) // it had that value before
+	if checks := flag.Lookup("rapid.checks"); checks.Value.String() == checks.DefValue {
+		testbed.SetFlag(t, "rapid.checks", map[bool]string{true: short, false: long}[testing.Short()])
 	}
 }
 
