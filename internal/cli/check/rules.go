@@ -43,7 +43,7 @@ var Rules = []Rule{
 	{"stack-not-found", report.Unsure, "No stack has a template's file name. Pass `--stack`, also for a new one.", eachStack(stackNotFound)},
 	{"stale-hold", report.Unsure, "CDK's own writer could take a deleted stack's hold for live.", eachExport(staleHold)},
 	{"unseen-input", report.Warning, "A held export depends on something that can't be seen.", eachExport(unseenInput)},
-	{"readers-not-searched", report.Warning, "An output changes, and some stacks that may read it couldn't be read.", eachExport(readersNotSearched)},
+	{"readers-not-searched", report.Warning, "An export changes, and some stacks that may use it couldn't be read.", eachExport(readersNotSearched)},
 	{"exports-not-listed", report.Warning, "`ListExports` is denied, so new native names weren't looked up.", eachStack(exportsNotListed)},
 	{"not-looked-up", report.Warning, "The provider stack couldn't be read. A note if it is only who is behind that isn't known.", notLookedUp},
 	{"consumer-behind", report.Warning, "A consumer still has an earlier value.", consumerBehind},

@@ -50,8 +50,8 @@ func readersNotSearched(_ *deploy, e *forecast.Export) []finding {
 		return nil
 	}
 	return aboutExport(e, finding{
-		title:  fmt.Sprintf("%s %s outputs, and not all stacks that may read them could be looked at", e.Producer, verb(e)),
-		effect: "No API lists an output's readers, so each template of the region has to be read: " + e.Claims.Unsearched.Error(),
+		title:  fmt.Sprintf("%s %s exports, and not all stacks that may use them could be looked at", e.Producer, verb(e)),
+		effect: "No API lists weak readers, or the stacks that keep a value made from an export, so each template of the region has to be read: " + e.Claims.Unsearched.Error(),
 		fix:    "Allow cloudformation:DescribeStacks and cloudformation:GetTemplate on all stacks of the region.",
 	})
 }

@@ -24,7 +24,7 @@ func conclude(s *situation, plan *Plan) {
 			plan.Unkept = append(plan.Unkept, export)
 		}
 		if err := export.Claims.Unsearched; err != nil && export.IsAtRisk() {
-			plan.Doubts = appendNew(plan.Doubts, fmt.Sprintf("Some stacks, which may read the outputs that %s changes, couldn't be looked at: %v", export.Producer.Source.Path, err))
+			plan.Doubts = appendNew(plan.Doubts, fmt.Sprintf("Some stacks, which may use the exports that %s changes, couldn't be looked at: %v", export.Producer.Source.Path, err))
 		}
 	}
 	for _, stack := range s.deployedAndDeploying() {
