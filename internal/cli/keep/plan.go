@@ -21,6 +21,8 @@ type Plan struct {
 	Moves []Move
 	// Renamed is the data that a resource with another logical id would take the place of.
 	Renamed []Renamed
+	// Renewed has the paths of the functions and API deployments whose snapshot is taken anew, for a new value.
+	Renewed []string
 	// Retained are the resources that this deploy may leave behind, and Unused those left behind which nothing needs after it.
 	Retained, Unused []Retention
 	// Edits have been made to the templates, in this order.
@@ -183,6 +185,8 @@ func (p *Plan) retain(s *model.Stack, entry kept.Retained) {
 		p.Retained = append(p.Retained, Retention{s.Source, s.Ref.Region, entry})
 	}
 }
+
+func (p *Plan) renew(r graph.Resource) { p.Renewed = appendNew(p.Renewed, pathOf(r)) }
 
 func (k *Kept) isPinned() bool { return k.State == Frozen || k.State == Moved }
 

@@ -20,6 +20,7 @@ func redeployAPIs(_ context.Context, s *situation, plan *Plan) (edits []Edit, er
 		for _, r := range graph.AllIn(stack) {
 			isLatest := r.Type() == "AWS::ApiGateway::Deployment" && latestDeploymentID.MatchString(r.LogicalID) && s.isInApp(stack.Source, r.In.Path, r.LogicalID)
 			if isLatest && r.Previous().Node() != nil && apiTakesNewValue(s, plan, r.Previous()) {
+				plan.renew(r)
 				edits = append(edits, rename(r, latestDeploymentID.ReplaceAllString(r.LogicalID, "Cfnh"+digestOfDeploy(r)))...)
 			}
 		}

@@ -52,6 +52,9 @@ func (p *Plan) Lines() (lines []string) {
 	for _, move := range p.Moves {
 		lines = append(lines, fmt.Sprintf("%s reads %s, which has the new value of %s.", move.Consumer.Path, move.To.Name, move.From.Name))
 	}
+	for _, renewed := range p.Renewed {
+		lines = append(lines, renewed+" is published anew, so that its aliases or stages take the new value.")
+	}
 	if len(lines)+len(p.Doubts) == 0 {
 		lines = append(lines, "Nothing that is in use needs keeping.")
 	}

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/graph"
 	"github.com/cfnhandlers/cfnhandlers/internal/cfn/model"
@@ -27,13 +28,14 @@ const samDigest = "AutoPublishCodeSha256"
 func publishNewValues(_ context.Context, s *situation, plan *Plan) (edits []Edit, err error) {
 	for _, version := range followingVersions(s) {
 		old, function := version.Previous(), functionOf(version)
-		if s.now.Comparison.Outcome(old).Leaves() || function.Previous().Node() == nil {
+		if s.now.Comparison.Outcome(old).Replaced == compare.Different || function.Previous().Node() == nil {
 			continue
 		}
 		if _, moves := newValueBehind(s, plan, old.In, forecast.Captured(function.Previous())); !moves || s.now.FunctionChange(function).Difference == compare.Same {
 			continue
 		}
 		digest := digestOfDeploy(version)
+		plan.renew(function)
 		if sam.IsHashed(version.Node()) {
 			edits = append(edits, setSAMDigest(function, digest)...)
 			continue
@@ -121,7 +123,10 @@ func digestOfDeploy(r graph.Resource) string {
 // markDescription changes a function or a version for one deploy.
 func markDescription(r graph.Resource, digest string) Edit {
 	mark := "[cfnh " + digest + "]"
-	description := versions.WithMark(cmp.Or(r.In.File.Root.Get("Resources", r.LogicalID, "Properties", "Description"), r.Inputs().Get("Description")).Clone(), mark)
+	description := cmp.Or(r.In.File.Root.Get("Resources", r.LogicalID, "Properties", "Description"), r.Inputs().Get("Description")).Clone()
+	if !strings.Contains(string(description.JSON()), mark) {
+		description = versions.WithMark(description, mark)
+	}
 	if !versions.FitsDescription(description) {
 		description = template.NewString(mark)
 	}

@@ -54,6 +54,7 @@ func TestAnAliasTakesTheNewValueWithItsFunction(t *testing.T) {
 		p.behindAlias("FnCurrentVersion0A1B2C3D" + strings.Repeat("0", 32))
 		p.replaceCert("example.org")
 		p.deployPartly(fakecdk.Deployment{FailIn: "consumer"})
+		p.ExpectText(p.notes, "/Fn is published anew")
 		for _, domain := range []string{"example.org", "example.org", "example.net", "example.net", "example.net"} {
 			p.replaceCert(domain)
 			p.deployPartly(fakecdk.Deployment{})
@@ -62,6 +63,21 @@ func TestAnAliasTakesTheNewValueWithItsFunction(t *testing.T) {
 			}
 		}
 		p.expectSettled()
+	})
+}
+
+func TestAVersionThatOnlyMayBeReplacedIsMarkedToo(t *testing.T) {
+	consumer := func(description string) string {
+		return "Conditions: {Open: !Equals [!Ref 'AWS::StackId', a]}\n" + ownTopic +
+			"  Api: {Type: AWS::Lambda::Function, Properties: {Environment: {Variables: {A: !ImportValue shared-Value}}}}\n" +
+			"  Version: {Type: AWS::Lambda::Version, Metadata: {cfnhandlers: follow}, Properties: {FunctionName: !Ref Api, Description: !If [Open, " + description + ", same]}}\n" +
+			"  Live: {Type: AWS::Lambda::Alias, Properties: {Name: live, FunctionName: !Ref Api, FunctionVersion: !GetAtt Version.Version}}\n"
+	}
+	startPlain(t, topic("false"), consumer("one"), func(r *repository) {
+		r.write(topic("true"), consumer("two"))
+		if r.round("app", "shared"); staleAliases(r.Bed, "Api") != nil {
+			t.Error(staleAliases(r.Bed, "Api"))
+		}
 	})
 }
 
