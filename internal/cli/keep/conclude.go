@@ -16,8 +16,14 @@ import (
 // conclude adds to the plan what follows from its decisions.
 func conclude(s *situation, plan *Plan) {
 	plan.Doubts = s.doubts
-	for _, k := range plan.Kept {
-		k.Staying = staying(s, plan, k)
+	// What stays for one export may have another stay, further up a chain.
+	for grew := true; grew; {
+		grew = false
+		for _, k := range plan.Kept {
+			before := len(k.Staying)
+			k.Staying = staying(s, plan, k)
+			grew = grew || len(k.Staying) > before
+		}
 	}
 	for _, export := range s.now.Exports {
 		if export.Computed && export.IsAtRisk() {
@@ -52,7 +58,7 @@ func staying(s *situation, plan *Plan, k *Kept) (labels []string) {
 		}
 	}
 	for _, other := range plan.Kept {
-		if other.Pin != nil && slices.ContainsFunc(other.Pin.Imports, k.Is) && !onlyRetains(s, k) {
+		if other.Pin != nil && slices.ContainsFunc(other.Pin.Imports, k.Is) && (!onlyRetains(s, k) || len(other.Staying) > 0) {
 			labels = appendNew(labels, s.stacks[other.Producer].String())
 		}
 	}
@@ -60,7 +66,7 @@ func staying(s *situation, plan *Plan, k *Kept) (labels []string) {
 }
 
 // onlyRetains reports whether an export is pinned to nothing that the app has removed, and needs no attachment.
-// Ending such a pin deletes nothing, so it need not wait for the pins that were made from it.
+// Ending such a pin deletes nothing, so it can end along with the pins that were made from it.
 func onlyRetains(s *situation, k *Kept) bool {
 	return k.Pin != nil && !slices.ContainsFunc(k.Pin.Resources, func(r *Pinned) bool {
 		return r.Standing != Left && !s.isInApp(k.Producer, r.Path, r.LogicalID) || isServedByID(s, s.stacks[k.Producer].At(r.Path), r)

@@ -365,6 +365,29 @@ func mergeInto(p *project, stack int, sections string) func(*assembly.Assembly) 
 	}
 }
 
+func TestWhatAHeldPinWasMadeFromIsNotSaidToGo(t *testing.T) {
+	app := fakecdk.App{Strength: fakecdk.Weak}
+	for n := range 4 {
+		app.Stacks = append(app.Stacks, fakecdk.Stack{Name: fmt.Sprint("stack", n), Region: testbed.East})
+		app.Resources = append(app.Resources, certificate(fmt.Sprint("stack", n), fmt.Sprint("Cert", n)))
+		if n > 0 {
+			app.Resources[n].Properties["DomainName"] = fakecdk.Ref(fmt.Sprint("Cert", n-1))
+		}
+	}
+	app.Resources[2].Nested = "Part"
+	start(t, app, func(p *project) {
+		p.set("Cert0", "DomainName", fakecdk.Text("example.org"))
+		p.deployPartly(fakecdk.Deployment{FailIn: "stack2"})
+		// The nested stack is put back for the last one, and goes on reading the old value.
+		p.remove("Cert2", "Cert3")
+		p.deploy()
+		for range 4 {
+			p.deployAgain()
+		}
+		p.expectSettled()
+	})
+}
+
 func TestASecondRunChangesNothing(t *testing.T) {
 	inEachShape(t, func(p *project) {
 		for _, edit := range []func(){func() { p.replaceCert("example.org") }, func() {}, func() { p.remove("Cert", "Use") }} {
