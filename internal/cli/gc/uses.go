@@ -162,8 +162,9 @@ func (v *view) wasReadFromAnOutput(ctx context.Context, c candidate) (string, er
 			return fmt.Sprintf("stack %s may have an earlier value of the output %s: %v", r.Ref, r.Outputs[i], r.Doubt), nil
 		}
 	}
+	remembered := c.producer.RememberedReaders()
 	for _, s := range v.stacks {
-		if key := c.unwatchedOutput(s); key != "" && !hasReadSince(s, c.producer) {
+		if key := c.unwatchedOutput(s, remembered[s.Ref]); key != "" && !hasReadSince(s, c.producer) {
 			return fmt.Sprintf("stack %s may have an earlier value of the output %s, until it is next updated", s, key), nil
 		}
 	}
@@ -177,7 +178,7 @@ func (c candidate) mayHaveBeenIn(outputKey string) bool {
 }
 
 // unwatchedOutput returns an output that may have named the resource, and that a stack may read unknown to the producer.
-func (c candidate) unwatchedOutput(s *model.Stack) (key string) {
+func (c candidate) unwatchedOutput(s *model.Stack, remembered []string) (key string) {
 	var keys []string
 	for _, l := range s.Uses {
 		producer, key := l.Output()
@@ -190,7 +191,7 @@ func (c candidate) unwatchedOutput(s *model.Stack) (key string) {
 		keys = append(keys, slices.DeleteFunc(slices.Sorted(maps.Keys(c.producer.Root().Outputs)), kept.IsOwnOutput)...)
 	}
 	for _, key := range keys {
-		if !slices.Contains(c.producer.RememberedReaders()[s.Ref], key) && c.mayHaveBeenIn(key) {
+		if !slices.Contains(remembered, key) && c.mayHaveBeenIn(key) {
 			return key
 		}
 	}

@@ -34,6 +34,9 @@ func conclude(s *situation, plan *Plan) {
 		}
 	}
 	for _, stack := range s.deployedAndDeploying() {
+		if len(s.recorded[stack.Source]) == 0 {
+			continue
+		}
 		// A nested stack that is put back whole still has the policy that served the old resource too.
 		speltOut := graph.SpeltOutIn(stack)
 		for _, entry := range s.recorded[stack.Source] {

@@ -92,10 +92,12 @@ func letVersionsPublish(_ context.Context, s *situation, _ *Plan) (edits []Edit,
 func followingVersions(s *situation) (found []graph.Resource) {
 	for _, stack := range s.deployedAndDeploying() {
 		for _, r := range graph.AllIn(stack) {
-			isDeployed := r.Type() == versions.NativeType && r.Previous().Type() == versions.NativeType
+			if r.Type() != versions.NativeType || r.Previous().Type() != versions.NativeType {
+				continue
+			}
 			// A version that is put back stays what it is, unless SAM makes it of its function.
 			isWanted := sam.IsHashed(r.Node()) || s.isInApp(stack.Source, r.In.Path, r.LogicalID)
-			if isDeployed && isWanted && functionOf(r).Node() != nil && versions.Follows(r.In.Root, r.LogicalID) {
+			if isWanted && functionOf(r).Node() != nil && versions.Follows(r.In.Root, r.LogicalID) {
 				found = append(found, r)
 			}
 		}
